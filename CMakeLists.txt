@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.25)
+project(proa VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "An inference engine for PaddlePaddle and ONNX models")
+
+option(PROA_TESTS "Build the C++ tests" ${PROJECT_IS_TOP_LEVEL})
+option(PROA_CLI "Build the proa command" ${PROJECT_IS_TOP_LEVEL})
+option(PROA_PYTHON "Build the Python package (needs nanobind from PyPI)" OFF)
+option(PROA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+# The rooms of src/, each of which may use only those before it.
+set(PROA_ROOMS base tensor graph ops formats optimize runtime cpu api)
+
+# An object library per room, so that a room builds and is tested without those after it.
+foreach(room IN LISTS PROA_ROOMS)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${room}/*.cc)
+  if(NOT sources)
+    list(REMOVE_ITEM PROA_ROOMS ${room})
+    continue()
+  endif()
+  add_library(proa_${room} OBJECT ${sources})
+  target_include_directories(proa_${room} PUBLIC include src)
+  target_link_libraries(proa_${room} PUBLIC proa_fmt Threads::Threads ${PROA_${room}_LIBRARIES})
+  target_compile_definitions(proa_${room} PRIVATE PROA_VERSION="${PROJECT_VERSION}")
+endforeach()
+
+# With contraction on, the compiler would fuse a multiply and an add in a loop's body but not in its
+# remainder, and an element's bits would depend on where a tile ends.
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cc)
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+
+add_library(proa SHARED)
+add_library(proa::proa ALIAS proa)
+list(TRANSFORM PROA_ROOMS PREPEND proa_ OUTPUT_VARIABLE room_libraries)
+target_link_libraries(proa PRIVATE ${room_libraries})
+file(GLOB public_headers CONFIGURE_DEPENDS include/proa/*.h)
+target_sources(proa PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${public_headers})
+target_compile_features(proa PUBLIC cxx_std_20)
+target_link_options(proa PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(proa PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+if(PROA_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+if(PROA_PYTHON)
+  add_subdirectory(python)
+endif()
+if(PROA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/install.cmake)

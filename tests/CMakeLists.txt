@@ -1,0 +1,30 @@
+# A GoogleTest program per room, named ROOM_test. It links the objects of that room and of those
+# before it, so a test reaches internals, and a room that calls a later one fails to link.
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+if(support_sources)
+  # An archive, so that a program takes only the helpers that it calls.
+  add_library(proa_test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
+  target_include_directories(proa_test_support PRIVATE . ../include ../src)
+  target_link_libraries(proa_test_support PRIVATE proa_fmt proa_gtest proa_protozero)
+  target_compile_options(proa_test_support PRIVATE -O1)
+  target_compile_definitions(proa_test_support PRIVATE PROA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()
+
+set(libraries proa_gtest)
+foreach(room IN LISTS PROA_ROOMS)
+  list(APPEND libraries proa_${room})
+  if(room STREQUAL "ops" AND support_sources)
+    list(APPEND libraries proa_test_support)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${room}/*.cc)
+  if(sources)
+    add_executable(${room}_test ${sources})
+    target_include_directories(${room}_test PRIVATE .)
+    target_link_libraries(${room}_test PRIVATE ${libraries})
+    # Tests take far longer to compile than to run.
+    target_compile_options(${room}_test PRIVATE -O0)
+    target_compile_definitions(${room}_test PRIVATE PROA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    add_test(NAME ${room} COMMAND ${room}_test --gtest_brief=1)
+  endif()
+endforeach()
