@@ -42,7 +42,7 @@ target_compile_features(proa PUBLIC cxx_std_20)
 target_link_options(proa PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(proa PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-if(PROA_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(PROA_CLI)
   add_subdirectory(cli)
 endif()
 if(PROA_PYTHON)
