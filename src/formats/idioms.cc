@@ -1,0 +1,105 @@
+#include "formats/idioms.h"
+
+#include <limits>
+
+#include "tensor/elements.h"
+
+namespace proa::idioms {
+namespace {
+
+const Tensor& RequireConstant(Value operand, std::string_view role) {
+  Require<UnsupportedError>(operand.constant() != nullptr,
+                            "{} computed at run time is not supported", role);
+  return *operand.constant();
+}
+
+}  // namespace
+
+std::vector<int64_t> ConstantInts(Value operand, std::string_view role) {
+  Require(IsInteger(operand.dtype()), "{} must hold integers, got {}", role, operand.dtype());
+  return ElementsAs<int64_t>(RequireConstant(operand, role));
+}
+
+std::vector<float> ConstantFloats(Value operand, std::string_view role) {
+  return ElementsAs<float>(RequireConstant(operand, role));
+}
+
+Dims ToDims(const std::vector<int64_t>& sizes) { return {sizes.begin(), sizes.end()}; }
+
+std::vector<int64_t> AxisRange(int64_t first, int64_t end) {
+  std::vector<int64_t> axes;
+  for (int64_t axis = first; axis < end; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+std::array<int64_t, 2> FilterSize(Value weights) {
+  Require(weights.rank() == 4, "the weights must have 4 axes, got {}", weights.type());
+  const std::optional<int64_t> rows = weights.dim(2).constant();
+  const std::optional<int64_t> columns = weights.dim(3).constant();
+  Require<UnsupportedError>(rows && columns, "weights {} of a varying size are not supported",
+                            weights.type());
+  return {*rows, *columns};
+}
+
+std::vector<int64_t> UnitAxes(Value x) {
+  std::vector<int64_t> axes;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Dim& size = x.dim(axis);
+    Require<UnsupportedError>(size.constant() || size.lower() > 1,
+                              "squeezing {} without a list of axes is not supported, since the "
+                              "result's rank would vary",
+                              x.type());
+    if (size == 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+Value Times(GraphBuilder& b, Value x, double factor) {
+  return factor == 1 ? x : compose::Mul(b, x, b.Scalar(factor, x.dtype()));
+}
+
+Value Plus(GraphBuilder& b, Value x, double term) {
+  return term == 0 ? x : compose::Add(b, x, b.Scalar(term, x.dtype()));
+}
+
+Value Abs(GraphBuilder& b, Value x) {
+  if (x.dtype() == DType::kFloat32) return b.Apply(Unary{Unary::Fn::kAbs}, {x});
+  return b.Apply(Binary{Binary::Fn::kMax}, {x, Times(b, x, -1)});
+}
+
+Value Clipped(GraphBuilder& b, Value x, Value low, Value high) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const std::optional<double> lowest = low ? low.scalar() : -kInfinity;
+  const std::optional<double> highest = high ? high.scalar() : kInfinity;
+  if (x.dtype() == DType::kFloat32 && lowest && highest && *lowest <= *highest) {
+    return b.Apply(Unary::Clip(static_cast<float>(*lowest), static_cast<float>(*highest)), {x});
+  }
+  const auto bounded = [&](Binary::Fn fn, Value bound) {
+    return b.Apply(Binary{fn}, {x, compose::CastTo(b, compose::Reshaped(b, bound, {}), x.dtype())});
+  };
+  if (low) x = bounded(Binary::Fn::kMax, low);
+  if (high) x = bounded(Binary::Fn::kMin, high);
+  return x;
+}
+
+Value MatrixTransposed(GraphBuilder& b, Value x) {
+  return x.rank() < 2 ? x : compose::MoveAxis(b, x, -1, -2);
+}
+
+Values ApplyLstm(GraphBuilder& b, Value x, const LstmLayer& layer) {
+  Require(x.rank() == 3, "the input must have 3 axes, got {}", x.type());
+  const Value weights = MatrixTransposed(b, compose::Flatten(b, layer.input_weights, 0, 1));
+  Value products = compose::MatrixProduct(b, x, weights);
+  if (layer.bias) products = compose::Add(b, products, compose::Flatten(b, layer.bias, 0, 1));
+
+  const Value recurrent = layer.recurrent_weights;
+  const auto or_zeros = [&](Value state) {
+    return state ? state : compose::Fill(b, {recurrent.dim(0), x.dim(1), recurrent.dim(2)}, 0);
+  };
+  Values operands = {products, MatrixTransposed(b, recurrent), or_zeros(layer.hidden),
+                     or_zeros(layer.cell)};
+  if (layer.lengths) operands.push_back(compose::CastTo(b, layer.lengths, DType::kInt64));
+  return b.ApplyAll(Lstm{layer.direction}, std::move(operands));
+}
+
+}  // namespace proa::idioms

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "ops/compose.h"
+#include "ops/recurrent.h"
+
+// What the converters of several formats spell alike.
+
+namespace proa::idioms {
+
+/// The elements of an operand that proa needs at load, such as a list of axes. Throws
+/// UnsupportedError, naming its `role`, if they depend on the model's inputs.
+std::vector<int64_t> ConstantInts(Value operand, std::string_view role);
+std::vector<float> ConstantFloats(Value operand, std::string_view role);
+
+Dims ToDims(const std::vector<int64_t>& sizes);
+/// The axes from `first` up to, but not including, `end`.
+std::vector<int64_t> AxisRange(int64_t first, int64_t end);
+
+/// The rows and columns of a convolution's weights, which are their last two of four axes.
+std::array<int64_t, 2> FilterSize(Value weights);
+/// The axes of size 1. Throws UnsupportedError if which they are depends on the run.
+std::vector<int64_t> UnitAxes(Value x);
+/// `x * factor` and `x + term` in the dtype of `x`, or `x` itself if that changes nothing.
+Value Times(GraphBuilder& b, Value x, double factor);
+Value Plus(GraphBuilder& b, Value x, double term);
+Value Abs(GraphBuilder& b, Value x);
+/// Either bound may be left out. The upper one wins where they cross.
+Value Clipped(GraphBuilder& b, Value x, Value low, Value high);
+/// Swaps the last two axes of a matrix or a batch of them. A vector stays as it is.
+Value MatrixTransposed(GraphBuilder& b, Value x);
+
+/// One LSTM layer with D directions and H units, its gates in the order of the Lstm operator.
+struct LstmLayer {
+  Lstm::Direction direction;
+  Value input_weights;      ///< [D, 4H, input width]
+  Value recurrent_weights;  ///< [D, 4H, H]
+  // The rest are optional.
+  Value bias;     ///< [D, 4H]
+  Value hidden;   ///< [D, B, H]
+  Value cell;     ///< [D, B, H]
+  Value lengths;  ///< [B]
+};
+
+/// Runs the layer over `x` [T, B, input width], and returns the results of Lstm.
+Values ApplyLstm(GraphBuilder& b, Value x, const LstmLayer& layer);
+
+}  // namespace proa::idioms

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "formats/model.h"
+
+namespace proa::onnx {
+
+/// Converts the contents of an ONNX file. The model's constants may share its memory.
+Model Import(const Bytes& file);
+
+/// Sorted.
+std::vector<std::string> Operators();
+
+}  // namespace proa::onnx
