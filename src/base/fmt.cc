@@ -15,5 +15,9 @@ template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
 template thousands_sep_result<char> thousands_sep_impl(locale_ref);
 template char decimal_point_impl(locale_ref);
 
+// For formatters that derive from that of strings.
+template appender native_formatter<string_view, char, type::string_type>::format(const string_view&,
+                                                                                 context&) const;
+
 }  // namespace detail
 }  // namespace fmt
