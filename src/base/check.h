@@ -15,13 +15,13 @@ std::string FormatArguments(fmt::string_view format, fmt::format_args arguments)
 
 template <class... Args>
 std::string Format(fmt::format_string<const Args&...> format, const Args&... args) {
-  return FormatArguments(format, fmt::make_format_args(args...));
+  return FormatArguments(format.get(), fmt::make_format_args(args...));
 }
 
 template <class E = ModelError, class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(fmt::format_string<const Args&...> format,
                                                  const Args&... args) {
-  throw E(FormatArguments(format, fmt::make_format_args(args...)));
+  throw E(FormatArguments(format.get(), fmt::make_format_args(args...)));
 }
 
 template <class E = ModelError, class... Args>

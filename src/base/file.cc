@@ -1,0 +1,86 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "base/check.h"
+#include "base/memory.h"
+
+namespace proa {
+namespace {
+
+/// An open file whose failures are reported under the name that the user gave.
+class File {
+ public:
+  File(const std::filesystem::path& path, int flags, std::string name)
+      : name_(std::move(name)), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    Check(descriptor_);
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+
+  size_t Check(ssize_t result) const {
+    if (result < 0) throw std::system_error(errno, std::generic_category(), name_);
+    return result;
+  }
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
+}  // namespace
+
+Bytes CopyBytes(std::span<const std::byte> bytes) {
+  const auto data = std::static_pointer_cast<std::byte>(AllocateAligned(bytes.size()));
+  std::ranges::copy(bytes, data.get());
+  return {data, bytes.size()};
+}
+
+Bytes ReadFile(const std::filesystem::path& path, size_t limit) {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  const File file(path, O_RDONLY | O_NONBLOCK, path.string());
+  struct stat status = {};
+  file.Check(fstat(file.descriptor(), &status));
+  if (!S_ISREG(status.st_mode)) {
+    throw std::system_error(S_ISDIR(status.st_mode) ? EISDIR : EINVAL, std::generic_category(),
+                            path.string() + " is not a regular file");
+  }
+  const size_t size = std::min<size_t>(status.st_size, limit);
+  const auto data = std::static_pointer_cast<std::byte>(AllocateAligned(size));
+  size_t done = 0;
+  while (done < size) {
+    const size_t count = file.Check(read(file.descriptor(), data.get() + done, size - done));
+    if (count == 0) break;
+    done += count;
+  }
+  return {data, done};
+}
+
+void WriteFileAtomically(const std::filesystem::path& path, std::span<const std::byte> contents) {
+  const std::filesystem::path temporary =
+      path.parent_path() / Format(".proa-{:08x}.tmp", std::random_device()());
+  const File file(temporary, O_WRONLY | O_CREAT | O_EXCL, path.string());
+  try {
+    while (!contents.empty()) {
+      contents =
+          contents.subspan(file.Check(write(file.descriptor(), contents.data(), contents.size())));
+    }
+    file.Check(fsync(file.descriptor()));
+    file.Check(rename(temporary.c_str(), path.c_str()));
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
+}
+
+}  // namespace proa

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace proa {
+
+/// A cache line, and the widest vector.
+inline constexpr size_t kAlignment = 64;
+
+/// Uninitialized memory on a cache-line boundary. Throws LimitError.
+std::shared_ptr<void> AllocateAligned(size_t bytes);
+
+/// Working memory that grows on demand. It comes straight from the system, in huge pages where
+/// they are offered, so it neither fragments the host's heap nor outlives its owner.
+class PageBuffer {
+ public:
+  PageBuffer() = default;
+  PageBuffer(const PageBuffer&) = delete;
+  PageBuffer& operator=(const PageBuffer&) = delete;
+  ~PageBuffer();
+
+  /// Returns at least `bytes`. Growing invalidates earlier results. Throws LimitError.
+  std::byte* Reserve(size_t bytes) {
+    if (bytes > capacity_) Grow(bytes);
+    return data_;
+  }
+
+  size_t capacity() const { return capacity_; }
+
+ private:
+  void Grow(size_t bytes);
+
+  std::byte* data_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+}  // namespace proa

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+namespace proa {
+
+/// The physical cores that this process may use, given its affinity and its cgroup's quota.
+int AvailableCores();
+
+/// The tightest CPU quota, in whole cores, on the cgroup `group` under `root` and its parents.
+std::optional<int> CgroupCoreLimit(const std::filesystem::path& root, std::filesystem::path group);
+
+/// Tells the core that the caller is in a spin loop.
+inline void SpinPause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+/// While in scope, the thread rounds to nearest, traps nothing and flushes denormals to zero.
+/// Results then do not depend on the host's mode, and the denormal weights of pruned channels do
+/// not cost a hundred cycles each.
+class ScopedFloatMode {
+ public:
+  ScopedFloatMode();
+  ScopedFloatMode(const ScopedFloatMode&) = delete;
+  ScopedFloatMode& operator=(const ScopedFloatMode&) = delete;
+  ~ScopedFloatMode();
+
+ private:
+  uint64_t saved_;
+};
+
+}  // namespace proa

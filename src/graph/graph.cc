@@ -1,0 +1,120 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace proa {
+namespace {
+
+bool IsUnused(Value value) { return value.users().empty() && !value.is_output(); }
+
+/// A node without outputs is there for its effect.
+bool IsUnused(const Node& node) {
+  return !node.outputs.empty() &&
+         std::ranges::all_of(node.outputs, [](Value value) { return IsUnused(value); });
+}
+
+}  // namespace
+
+Value Graph::NewValue(Value::Data data) { return Value(&values_.emplace_back(std::move(data))); }
+
+Value Graph::AddInput(std::string name, TensorType type) {
+  Require(std::ranges::count(inputs_, name, &GraphInput::name) == 0, "two inputs are named '{}'",
+          name);
+  Require<LimitError>(type.shape.size() <= kMaxRank, "input '{}' has rank {}, and the limit is {}",
+                      name, type.shape.size(), kMaxRank);
+  inputs_.push_back({std::move(name), NewValue({std::move(type)})});
+  return inputs_.back().value;
+}
+
+void Graph::AddOutput(GraphOutput output) {
+  Require(std::ranges::count(outputs_, output.name, &GraphOutput::name) == 0,
+          "two outputs are named '{}'", output.name);
+  output.value.data_->is_output = true;
+  outputs_.push_back(std::move(output));
+}
+
+Value Graph::AddConstant(Tensor tensor) {
+  TensorType type = {tensor.dtype(), {tensor.shape().begin(), tensor.shape().end()}};
+  return NewValue({.type = std::move(type), .constant = std::move(tensor)});
+}
+
+Node& Graph::AddNode(Position before, Op op, Values inputs, std::vector<TensorType> types) {
+  const auto position =
+      nodes_.insert(before, {std::move(op), std::move(inputs), {}, constraints_.origin()});
+  Node& node = *position;
+  node.position = position;
+  for (const Value input : node.inputs) {
+    if (input) input.data_->users.push_back(&node);
+  }
+  for (TensorType& type : types) node.outputs.push_back(NewValue({std::move(type), &node}));
+  return node;
+}
+
+void Graph::Replace(Value old_value, Value new_value) {
+  for (Node* user : std::exchange(old_value.data_->users, {})) {
+    *std::ranges::find(user->inputs, old_value) = new_value;
+    new_value.data_->users.push_back(user);
+  }
+  if (std::exchange(old_value.data_->is_output, false)) {
+    new_value.data_->is_output = true;
+    for (GraphOutput& output : outputs_) {
+      if (output.value == old_value) output.value = new_value;
+    }
+  }
+  for (Values pending = {old_value}; !pending.empty();) {
+    const Value value = pending.back();
+    pending.pop_back();
+    if (!value || !IsUnused(value)) continue;
+    value.data_->constant.reset();
+    if (value.producer() == nullptr || !IsUnused(*value.producer())) continue;
+    const Values operands = Erase(*value.producer());
+    pending.insert(pending.end(), operands.begin(), operands.end());
+  }
+}
+
+Values Graph::Erase(Node& node) {
+  for (const Value output : node.outputs) output.data_->producer = nullptr;
+  Values inputs = std::move(node.inputs);
+  for (const Value input : inputs) {
+    if (input) std::erase(input.data_->users, &node);
+  }
+  nodes_.erase(node.position);
+  return inputs;
+}
+
+void Graph::EraseUnused() {
+  for (auto next = nodes_.end(); next != nodes_.begin();) {
+    if (IsUnused(*std::prev(next))) {
+      Erase(*std::prev(next));
+    } else {
+      --next;
+    }
+  }
+  for (Value::Data& data : values_) {
+    if (IsUnused(Value(&data))) data.constant.reset();
+  }
+}
+
+std::string ToString(const Graph& graph) {
+  std::unordered_map<Value, std::string, Value::Hash> names;
+  for (const GraphInput& input : graph.inputs()) names[input.value] = input.name;
+  const auto list = [&](const Values& values) {
+    std::vector<std::string> items;
+    for (const Value value : values) {
+      if (value && value.constant() != nullptr) {
+        items.push_back(ToString(value.type()));
+      } else if (value) {
+        items.push_back(names.try_emplace(value, Format("%{}", names.size())).first->second);
+      }
+    }
+    return Join(items);
+  };
+  std::string text;
+  for (const Node& node : graph.nodes()) {
+    text += Format("{} = {} ({})\n", list(node.outputs), node.op.Describe(), list(node.inputs));
+  }
+  return text;
+}
+
+}  // namespace proa

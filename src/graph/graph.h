@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <string>
+#include <vector>
+
+#include "graph/constraints.h"
+#include "graph/op.h"
+#include "graph/value.h"
+
+namespace proa {
+
+struct Node {
+  Op op;
+  Values inputs;
+  Values outputs;
+  /// The node of the source model that this one comes from.
+  std::string origin;
+  std::list<Node>::iterator position = {};
+
+  /// Empty if the operand was left out.
+  Value Optional(size_t index) const { return index < inputs.size() ? inputs[index] : Value(); }
+};
+
+/// The operator that computes `value`, if it is a `T`.
+template <class T>
+const T* ProducedBy(Value value) {
+  return value.producer() != nullptr ? value.producer()->op.As<T>() : nullptr;
+}
+
+/// An operand of the node that computes `value`.
+inline Value OperandOf(Value value, size_t index = 0) { return value.producer()->Optional(index); }
+
+struct GraphInput {
+  std::string name;
+  /// Each of its sizes is a constant or a lone symbol.
+  Value value;
+};
+
+struct GraphOutput {
+  std::string name;
+  Value value;
+  /// Axes that the caller does not see in a run where their size is 1.
+  std::vector<int64_t> dropped_if_one = {};
+};
+
+/// Nodes in an order that they can run in, and the values between them.
+class Graph {
+ public:
+  using Position = std::list<Node>::iterator;
+
+  Graph() = default;
+  Graph(Graph&&) = default;
+  Graph& operator=(Graph&&) = default;
+
+  /// Both throw ModelError for a name that is taken.
+  Value AddInput(std::string name, TensorType type);
+  void AddOutput(GraphOutput output);
+
+  Value AddConstant(Tensor tensor);
+  /// Inserts a node whose shape rule has given `types`.
+  Node& AddNode(Position before, Op op, Values inputs, std::vector<TensorType> types);
+
+  /// Makes all that read `old_value` read `new_value`, and erases what that leaves unused.
+  void Replace(Value old_value, Value new_value);
+  /// Erases the nodes and frees the constants that no output depends on.
+  void EraseUnused();
+
+  std::list<Node>& nodes() { return nodes_; }
+  const std::list<Node>& nodes() const { return nodes_; }
+  const std::vector<GraphInput>& inputs() const { return inputs_; }
+  const std::vector<GraphOutput>& outputs() const { return outputs_; }
+  Constraints& constraints() { return constraints_; }
+  const Constraints& constraints() const { return constraints_; }
+
+ private:
+  Value NewValue(Value::Data data);
+  /// Erases a node, and returns the operands that it read.
+  Values Erase(Node& node);
+
+  std::deque<Value::Data> values_;
+  std::list<Node> nodes_;
+  std::vector<GraphInput> inputs_;
+  std::vector<GraphOutput> outputs_;
+  Constraints constraints_;
+};
+
+/// A line per node.
+std::string ToString(const Graph& graph);
+
+}  // namespace proa

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/workers.h"
+#include "graph/constraints.h"
+#include "graph/value.h"
+#include "tensor/view.h"
+
+namespace proa {
+
+/// What a shape rule sees: a node's operands, and the place to state what it needs of them.
+class Operands {
+ public:
+  Operands(std::span<const Value> values, Constraints& constraints)
+      : values_(values), constraints_(&constraints) {}
+
+  std::span<const Value> all() const { return values_; }
+  Constraints& sizes() const { return *constraints_; }
+
+  /// Throws ModelError if the operand is missing.
+  Value operator[](size_t index) const;
+  /// Empty if the operand is missing.
+  Value Optional(size_t index) const { return index < values_.size() ? values_[index] : Value(); }
+  /// The operand, which must be float32 and, if one is given, of that rank.
+  Value Float(size_t index, std::optional<int64_t> rank = std::nullopt) const;
+  /// Requires that the operand be float32 and of that shape.
+  void RequireFloat(size_t index, const Dims& shape, std::string_view role) const;
+
+ private:
+  std::span<const Value> values_;
+  Constraints* constraints_;
+};
+
+/// One execution of a node, by its reference implementation or by a kernel. Outputs never overlap
+/// inputs, and at least one output has elements.
+struct Call {
+  std::span<const View> inputs;
+  std::span<const View> outputs;
+  /// The values of the operator's Parameters().
+  std::span<const int64_t> parameters;
+  Workers& workers;
+
+  View Optional(size_t index) const { return index < inputs.size() ? inputs[index] : View(); }
+};
+
+/// Any operator, held by value.
+///
+/// An operator is a plain struct of attributes with these members:
+///   kName
+///   TensorType Infer(const Operands&) const   its shape rule; a vector for several outputs
+///   void Reference(const Call&) const         its plainest implementation
+/// and, where they apply:
+///   std::string Details() const               attributes to print after the name
+///   Dims Parameters() const                   symbolic attributes that a run needs as numbers
+///   double Flops(const Call&) const           for profiles
+class Op {
+ public:
+  template <class T>
+    requires requires { T::kName; }
+  Op(T op) : self_(std::make_shared<Model<T>>(std::move(op))) {}
+
+  std::string_view name() const { return self_->name; }
+
+  /// Null if this is another operator.
+  template <class T>
+  const T* As() const {
+    return self_->tag == &T::kName ? &static_cast<const Model<T>&>(*self_).op : nullptr;
+  }
+
+  std::vector<TensorType> Infer(const Operands& operands) const { return self_->Infer(operands); }
+  void Reference(const Call& call) const { self_->Reference(call); }
+  std::string Describe() const;
+  Dims Parameters() const { return self_->Parameters(); }
+  double Flops(const Call& call) const { return self_->Flops(call); }
+
+ private:
+  struct Concept {
+    explicit Concept(const std::string_view* name_tag) : tag(name_tag), name(*name_tag) {}
+    virtual ~Concept() = default;
+    virtual std::vector<TensorType> Infer(const Operands&) const = 0;
+    virtual void Reference(const Call&) const = 0;
+    virtual std::string Details() const = 0;
+    virtual Dims Parameters() const = 0;
+    virtual double Flops(const Call&) const = 0;
+
+    const std::string_view* tag;
+    std::string_view name;
+  };
+
+  template <class T>
+  struct Model final : Concept {
+    explicit Model(T value) : Concept(&T::kName), op(std::move(value)) {}
+
+    std::vector<TensorType> Infer(const Operands& operands) const override {
+      return {op.Infer(operands)};
+    }
+    void Reference(const Call& call) const override { op.Reference(call); }
+    std::string Details() const override {
+      if constexpr (requires { op.Details(); }) return op.Details();
+      return {};
+    }
+    Dims Parameters() const override {
+      if constexpr (requires { op.Parameters(); }) return op.Parameters();
+      return {};
+    }
+    double Flops([[maybe_unused]] const Call& call) const override {
+      if constexpr (requires { op.Flops(call); }) return op.Flops(call);
+      return 0;
+    }
+
+    T op;
+  };
+
+  std::shared_ptr<const Concept> self_;
+};
+
+}  // namespace proa

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace proa {
+
+/// Adds nodes to a graph. Each is checked by its shape rule at the call that makes it, and one
+/// whose operands are constants or symbolic sizes is computed on the spot.
+class GraphBuilder {
+ public:
+  /// Appends to the graph.
+  explicit GraphBuilder(Graph& graph) : GraphBuilder(graph, graph.nodes().end()) {}
+  GraphBuilder(Graph& graph, Graph::Position before) : graph_(&graph), before_(before) {}
+
+  Graph& graph() const { return *graph_; }
+  /// Its origin names the nodes that are made.
+  Constraints& sizes() const { return graph_->constraints(); }
+
+  /// For an operator with one result.
+  Value Apply(Op op, Values inputs) { return ApplyAll(std::move(op), std::move(inputs)).at(0); }
+  Values ApplyAll(Op op, Values inputs);
+
+  Value Constant(Tensor tensor) { return graph_->AddConstant(std::move(tensor)); }
+  /// A constant of rank 0.
+  Value Scalar(double value, DType dtype = DType::kFloat32);
+
+  /// An int32 or int64 tensor of these elements: a vector, unless a shape is given.
+  Value FromSizes(Dims elements, DType dtype = DType::kInt64,
+                  std::optional<Shape> shape = std::nullopt);
+  /// The elements of a small integer tensor. Those that depend on data become new symbols, which
+  /// a run binds when it gets here.
+  Dims ToSizes(Value integers);
+
+ private:
+  std::optional<Values> FoldConstants(const Op& op, const Values& inputs,
+                                      const std::vector<TensorType>& types);
+  Value FoldSizes(const Op& op, const Values& inputs, const TensorType& type);
+
+  Graph* graph_;
+  Graph::Position before_;
+};
+
+/// The elements of a small integer tensor, if they do not depend on data.
+std::optional<Dims> KnownSizes(Value value);
+
+/// Runs an operator's reference on tensors, for results of these constant types.
+std::vector<Tensor> EvaluateReference(const Op& op, std::span<const View> inputs,
+                                      const std::vector<TensorType>& types);
+
+}  // namespace proa

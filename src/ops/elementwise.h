@@ -1,0 +1,107 @@
+#pragma once
+
+#include <limits>
+#include <variant>
+
+#include "graph/op.h"
+
+namespace proa {
+
+/// A function of one float. The five numbers mean what its Fn says, and nothing otherwise.
+struct Unary {
+  static constexpr std::string_view kName = "Unary";
+
+  enum class Fn : uint8_t {
+    kIdentity,
+    kClamp,      ///< clamp(scale * x + offset, low, high): ReLU, clip and hard-sigmoid.
+    kGate,       ///< x * clamp(scale * x + offset, low, high) + shift: hard-swish.
+    kLeakyRelu,  ///< x if positive, else scale * x.
+    kSigmoid,
+    kSwish,  ///< x * sigmoid(scale * x).
+    kTanh,
+    kGelu,
+    kGeluTanh,
+    kErf,
+    kExp,
+    kLog,
+    kSqrt,
+    kAbs,
+    kFloor,
+    kCeil,
+  };
+
+  Fn fn = Fn::kIdentity;
+  float scale = 1;
+  float offset = 0;
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+  float shift = 0;
+
+  static Unary Relu() { return {.fn = Fn::kClamp, .low = 0}; }
+  static Unary Clip(float low, float high) { return {.fn = Fn::kClamp, .low = low, .high = high}; }
+  static Unary HardSigmoid(float slope, float offset) { return {Fn::kClamp, slope, offset, 0, 1}; }
+  static Unary HardSwish() { return {Fn::kGate, 1.0F / 6, 0.5F, 0, 1}; }
+
+  double operator()(double x) const;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+/// A function of two tensors of one dtype (float32, float64, int32 or int64), which broadcast.
+struct Binary {
+  static constexpr std::string_view kName = "Binary";
+
+  enum class Fn : uint8_t {
+    kAdd,
+    kSub,
+    kMul,
+    kDiv,  ///< Integers round towards zero.
+    kPow,
+    kMin,
+    kMax,
+    kPRelu,  ///< a if positive, else a * b.
+  };
+
+  Fn fn = Fn::kAdd;
+
+  bool IsCommutative() const;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+/// Converts as ConvertElements does.
+struct Cast {
+  static constexpr std::string_view kName = "Cast";
+
+  DType to = DType::kFloat32;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+/// Several float32 Unary and Binary operators in one pass over their broadcast inputs.
+struct Chain {
+  static constexpr std::string_view kName = "Chain";
+  static constexpr size_t kMaxInputs = 8;
+  static constexpr size_t kMaxSteps = 16;
+
+  /// Operands are numbered with the inputs first, and then each step's result in turn.
+  struct Step {
+    std::variant<Unary, Binary> op;
+    size_t a = 0;
+    size_t b = 0;
+  };
+
+  /// The last one gives the output.
+  std::vector<Step> steps;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+}  // namespace proa

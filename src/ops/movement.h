@@ -1,0 +1,92 @@
+#pragma once
+
+#include "graph/op.h"
+
+// Operators that only move elements, of any dtype. Their references are what runs.
+
+namespace proa {
+
+/// The same elements in another shape. It costs nothing at run time.
+struct Reshape {
+  static constexpr std::string_view kName = "Reshape";
+
+  Dims shape;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+using Permutation = std::vector<int64_t>;
+
+Permutation Inverse(const Permutation& perm);
+
+/// Item i of the result is item perm[i] of `items`.
+template <class T>
+std::vector<T> Permuted(const std::vector<T>& items, const Permutation& perm) {
+  std::vector<T> result;
+  result.reserve(perm.size());
+  for (const int64_t axis : perm) result.push_back(items[axis]);
+  return result;
+}
+
+/// Output axis i is input axis perm[i].
+struct Transpose {
+  static constexpr std::string_view kName = "Transpose";
+
+  Permutation perm;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+/// On each axis, `count` elements that lie `step` apart from `start` on. They must all exist.
+struct Slice {
+  static constexpr std::string_view kName = "Slice";
+
+  struct Axis {
+    Dim start;
+    Dim count;
+    int64_t step = 1;
+  };
+
+  std::vector<Axis> axes;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  Dims Parameters() const;
+};
+
+struct Concat {
+  static constexpr std::string_view kName = "Concat";
+
+  /// In [0, rank).
+  int64_t axis = 0;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+/// Broadcasts its operand with `shape`.
+struct Expand {
+  static constexpr std::string_view kName = "Expand";
+
+  Dims shape;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+/// (data, indices): replaces `axis` by the axes of the int32 or int64 indices. Negative indices
+/// count from the end, and one out of range is an InputError.
+struct Gather {
+  static constexpr std::string_view kName = "Gather";
+
+  /// In [0, rank).
+  int64_t axis = 0;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+}  // namespace proa

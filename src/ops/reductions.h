@@ -1,0 +1,41 @@
+#pragma once
+
+#include "graph/op.h"
+
+namespace proa {
+
+/// Reduces some axes to size 1.
+struct Reduce {
+  static constexpr std::string_view kName = "Reduce";
+
+  enum class Fn : uint8_t { kSum, kMean, kMax };
+
+  Fn fn = Fn::kSum;
+  /// Ascending, and in [0, rank).
+  std::vector<int64_t> axes;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+/// Over the last axis.
+struct Softmax {
+  static constexpr std::string_view kName = "Softmax";
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+/// (x, scale, bias): normalizes the last axis to mean 0 and variance 1, and then applies the two
+/// vectors.
+struct LayerNorm {
+  static constexpr std::string_view kName = "LayerNorm";
+
+  float epsilon = 1e-5F;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+}  // namespace proa

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+
+#include "graph/op.h"
+#include "ops/window.h"
+
+// Operators that treat each channel of an image [batch, height, width, channels] on its own.
+
+namespace proa {
+
+enum class PoolKind : uint8_t { kMax, kAverage };
+
+/// The maximum or mean over a sliding window. Padding never wins a maximum.
+struct Pool {
+  static constexpr std::string_view kName = "Pool";
+
+  /// What becomes of a last window that does not fit.
+  enum class Rounding : uint8_t {
+    kFloor,       ///< It is dropped, unless it is the only one.
+    kCeil,        ///< It is kept.
+    kCeilInside,  ///< It is kept if it starts before the trailing padding.
+  };
+
+  /// Which taps a mean counts.
+  enum class Divisor : uint8_t {
+    kInside,         ///< Those in the image.
+    kPadded,         ///< Those in the image or its padding.
+    kLeadingPadded,  ///< The same, but with the leading padding's width on both sides.
+  };
+
+  PoolKind kind = PoolKind::kMax;
+  Window window = {};
+  Rounding rounding = Rounding::kFloor;
+  Divisor divisor = Divisor::kInside;
+
+  /// How many taps a mean counts along a resolved axis whose input has that size.
+  int64_t CountedTaps(const WindowAxis& axis, int64_t output, int64_t input_size) const;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+/// Pools to a given height and width, whatever the input's.
+struct AdaptivePool {
+  static constexpr std::string_view kName = "AdaptivePool";
+
+  PoolKind kind = PoolKind::kAverage;
+  std::array<int64_t, 2> size = {1, 1};
+
+  /// The input positions that an output covers.
+  static Range Cell(int64_t output, int64_t output_size, int64_t input_size);
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
+/// Resamples to a given height and width. Positions outside the image take its edge.
+struct Resize {
+  static constexpr std::string_view kName = "Resize";
+
+  enum class Mode : uint8_t {
+    kLinear,
+    // The nearest pixel, by how a position is rounded.
+    kFloor,
+    kCeil,
+    kRoundHalfDown,
+    kRoundHalfUp,
+  };
+
+  /// Where output position i lies in the input.
+  enum class Mapping : uint8_t {
+    kAsymmetric,       ///< i / scale
+    kHalfPixel,        ///< (i + 0.5) / scale - 0.5
+    kHalfPixelOrZero,  ///< The same, but 0 if there is one output.
+    kAlignCorners,     ///< i * (input - 1) / (output - 1), or 0 if there is one output.
+  };
+
+  std::array<Dim, 2> size = {};
+  /// Per axis; 0 means output / input.
+  std::array<float, 2> scale = {};
+  Mode mode = Mode::kLinear;
+  Mapping mapping = Mapping::kHalfPixel;
+  /// Whether positions are multiplied by a step that was rounded to float, instead of divided by
+  /// the scale. That can move one across a pixel's boundary.
+  bool rounded_step = false;
+
+  /// An output is (1 - weight) of position `first`, and `weight` of position `second`.
+  struct Sample {
+    int64_t first;
+    int64_t second;
+    float weight;
+  };
+
+  /// `axis` is 0 for rows and 1 for columns.
+  Sample SampleAt(size_t axis, int64_t output, int64_t output_size, int64_t input_size) const;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+};
+
+}  // namespace proa

@@ -1,0 +1,55 @@
+#include "ops/window.h"
+
+#include <algorithm>
+
+namespace proa {
+
+Range WindowAxis::TapsWithin(int64_t output, Range positions) const {
+  const auto first_at_or_after = [&](int64_t position) {
+    return std::clamp<int64_t>(CeilDiv(position - Source(output, 0), dilation), 0, size);
+  };
+  return {first_at_or_after(positions.begin), first_at_or_after(positions.end)};
+}
+
+void Window::Validate() const {
+  // Far above any real layer, and low enough that no position can overflow.
+  constexpr int64_t kLimit = 1 << 20;
+  for (const WindowAxis& axis : {y, x}) {
+    Require(std::min({axis.size, axis.stride, axis.dilation}) >= 1 &&
+                std::min(axis.pad_before, axis.pad_after) >= 0,
+            "a window needs a positive size, stride and dilation, and no negative padding: {}",
+            ToString(*this));
+    Require<LimitError>(
+        std::max({axis.size, axis.stride, axis.dilation, axis.pad_before, axis.pad_after}) <= kLimit,
+        "a window's size, stride, dilation and padding are limited to {}: {}", kLimit,
+        ToString(*this));
+  }
+}
+
+Window Window::Resolved(int64_t height, int64_t width) const {
+  if (padding == Padding::kExplicit) return *this;
+  const auto resolve = [&](WindowAxis axis, int64_t input) {
+    const int64_t total = std::max<int64_t>(
+        (CeilDiv(input, axis.stride) - 1) * axis.stride + axis.extent() - input, 0);
+    axis.pad_before = padding == Padding::kSameUpper ? total / 2 : total - total / 2;
+    axis.pad_after = total - axis.pad_before;
+    return axis;
+  };
+  return {resolve(y, height), resolve(x, width)};
+}
+
+Dim Window::Travel(const WindowAxis& axis, const Dim& input) const {
+  if (padding != Padding::kExplicit) return input - 1;
+  return input + (axis.pad_before + axis.pad_after - axis.extent());
+}
+
+std::string ToString(const Window& window) {
+  const auto& [y, x, padding] = window;
+  std::string text = Format("{}x{}", y.size, x.size);
+  if (y.stride != 1 || x.stride != 1) text += Format(" stride {}x{}", y.stride, x.stride);
+  if (y.dilation != 1 || x.dilation != 1) text += Format(" dilation {}x{}", y.dilation, x.dilation);
+  if (std::min({y.pad_before, y.pad_after, x.pad_before, x.pad_after}) < 0) text += " cropped";
+  return text;
+}
+
+}  // namespace proa

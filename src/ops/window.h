@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+
+#include "graph/op.h"
+
+namespace proa {
+
+/// How a window slides along one axis of an image.
+struct WindowAxis {
+  int64_t size = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pad_before = 0;
+  int64_t pad_after = 0;
+
+  bool operator==(const WindowAxis&) const = default;
+
+  /// The distance that the window spans.
+  int64_t extent() const { return (size - 1) * dilation + 1; }
+  /// Where a tap of an output reads. It may lie in the padding.
+  int64_t Source(int64_t output, int64_t tap) const {
+    return output * stride + tap * dilation - pad_before;
+  }
+  /// The positions that some outputs read, padding included.
+  Range Sources(Range outputs) const {
+    return {Source(outputs.begin, 0), Source(outputs.end - 1, size - 1) + 1};
+  }
+  /// The taps of an output that fall within `positions`.
+  Range TapsWithin(int64_t output, Range positions) const;
+};
+
+/// A window over the rows and columns of an image.
+struct Window {
+  enum class Padding : uint8_t {
+    kExplicit,
+    /// Whatever gives ceil(input / stride) outputs, with an odd one after or before the image.
+    kSameUpper,
+    kSameLower,
+  };
+
+  WindowAxis y = {};
+  WindowAxis x = {};
+  Padding padding = Padding::kExplicit;
+
+  bool operator==(const Window&) const = default;
+
+  /// Throws ModelError for a size, stride or dilation below 1, or negative padding.
+  void Validate() const;
+  /// The same window with explicit padding, for an input of this size.
+  Window Resolved(int64_t height, int64_t width) const;
+  /// How far the window can slide along `axis` of an input of that size. It has one more position
+  /// than there are strides in that.
+  Dim Travel(const WindowAxis& axis, const Dim& input) const;
+};
+
+std::string ToString(const Window& window);
+
+}  // namespace proa
