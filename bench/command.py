@@ -1,0 +1,129 @@
+"""The benchmark's command line."""
+
+import argparse
+import os
+import platform
+import re
+import secrets
+import sys
+import zlib
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from bench.agreement import DisagreementError
+from bench.contest import hold_contest
+from bench.engines import ENGINES, Proa
+from bench.report import Report
+from bench.shape_costs import measure_first_runs, measure_memory_growth
+from bench.suite import MANY_WIDTHS, ROWS, Row
+from bench.worker import EngineError, Entrant
+from bench.zoo.sources import DEFAULT_MODELS, MissingModelError, form_of
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    # NumPy's own threads spin for a while after it is imported, just when a load is being timed.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    packages = [ENGINES[name].package for name in options.engines]
+    report = Report(_cpu_name(), {p: version(p) for p in packages if p}, options.seed)
+    try:
+        for name in options.rows:
+            _measure(ROWS[name], options, report)
+    except (DisagreementError, EngineError) as error:
+        print(f"error: {error} (--seed {options.seed})", file=sys.stderr)
+        return 1
+
+    print(report.as_text(), end="")
+    if options.markdown:
+        options.markdown.write_text(report.as_markdown())
+    if options.json:
+        options.json.write_text(report.as_json())
+    if not report.standings:
+        print("error: every row was skipped", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
+    try:
+        files = [source.locate(options.models) for source in row.forms]
+    except MissingModelError as error:
+        report.skipped.append(f"{row.name}: {error}")
+        return
+    # proa goes first whatever the order given, so that each peer's answers are compared with its.
+    engines = [engine for name, engine in ENGINES.items() if name in options.engines]
+    entrants = [Entrant(e, file) for e in engines for file in files if form_of(file) in e.forms]
+    if not entrants:
+        report.skipped.append(f"{row.name}: none of the chosen engines reads its model")
+        return
+
+    # A row's inputs depend on the seed alone, and not on which other rows or threads were chosen.
+    seed = [options.seed, zlib.crc32(row.name.encode())]
+    for threads in options.threads:
+        _progress(f"{row.name}, threads: {threads}")
+        rng = np.random.default_rng(seed)
+        report.standings.append(hold_contest(row, entrants, threads, options.rounds, rng))
+
+    if options.shape_costs and row.is_stream and entrants[0].engine is Proa:
+        _progress(f"{row.name}, new shapes")
+        ours, threads, rng = entrants[0], max(options.threads), np.random.default_rng(seed)
+        report.first_runs.append(measure_first_runs(row, ours, threads, options.rounds, rng))
+        if widths := MANY_WIDTHS.get(row.name):
+            report.memory_growth.append(measure_memory_growth(row, widths, ours, threads, rng))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Times proa against its peers. Fails if their answers differ.",
+    )
+    add = parser.add_argument
+    for flag, table in (("--rows", ROWS), ("--engines", ENGINES)):
+        names = list(table)
+        listed = f"any of {', '.join(names)} (default: all)"
+        add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=listed)
+    add("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N", help="default: 1 2")
+    add("--rounds", type=_positive, default=5, metavar="N", help="default: 5")
+    add("--seed", type=_positive, default=1 + secrets.randbits(31), help="default: a new one")
+    add(
+        "--models",
+        type=Path,
+        default=DEFAULT_MODELS,
+        metavar="FOLDER",
+        help="the published models that bench/zoo/models.py names (default: %(default)s)",
+    )
+    add(
+        "--no-shape-costs",
+        dest="shape_costs",
+        action="store_false",
+        help="leave out the first runs of new shapes, and the memory over many widths",
+    )
+    add("--markdown", type=_output, metavar="FILE", help="also write the tables as Markdown")
+    add("--json", type=_output, metavar="FILE", help="also write every measurement as JSON")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive integer, got {text!r}")
+    return int(text)
+
+
+def _output(text: str) -> Path:
+    """Checked now, so that a slip does not cost a whole run."""
+    if not Path(text).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {Path(text).parent}")
+    return Path(text)
+
+
+def _cpu_name() -> str:
+    # ARM's kernels give no model name.
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} CPUs"
+
+
+def _progress(message: str) -> None:
+    print(f"[bench] {message}", file=sys.stderr, flush=True)

@@ -1,0 +1,162 @@
+"""Each engine behind one interface, with its best FP32 settings.
+
+An engine's constructor imports its library, so that a process holds only the one that it times and
+so that `load` can be timed without the import.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from bench.zoo.inputs import Array, Inputs, Shape
+
+Run = Callable[[Inputs], list[Array]]
+
+
+class Engine(ABC):
+    """A way to run a model file. `fixed`, if given, promises the shape of each input."""
+
+    name: ClassVar[str]
+    # The PyPI package whose version the report gives.
+    package: ClassVar[str | None] = None
+    forms: ClassVar[tuple[str, ...]]
+
+    def __init__(self, model: Path, threads: int, fixed: Mapping[str, Shape] | None = None) -> None:
+        self.model = model
+        self.threads = threads
+        self.fixed = fixed
+        self.prepare()
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Imports the library, and does whatever else is no part of loading a model."""
+
+    @abstractmethod
+    def load(self) -> Run:
+        """Returns a function from named inputs to outputs that the caller owns."""
+
+
+class Proa(Engine):
+    name = "proa"
+    forms = ("onnx", "paddle")
+
+    def prepare(self) -> None:
+        import proa
+
+        self._load = proa.load
+
+    def load(self) -> Run:
+        engine = self._load(self.model, threads=self.threads)
+        return lambda inputs: list(engine.run(inputs).values())
+
+
+class OnnxRuntime(Engine):
+    name = package = "onnxruntime"
+    forms = ("onnx",)
+
+    def prepare(self) -> None:
+        import onnxruntime
+
+        self._session = onnxruntime.InferenceSession
+        self._options = onnxruntime.SessionOptions()
+        self._options.intra_op_num_threads = self.threads
+        self._options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+        self._options.log_severity_level = 3
+        if self.fixed:
+            self._fix_sizes(self.fixed)
+
+    def _fix_sizes(self, shapes: Mapping[str, Shape]) -> None:
+        import onnx
+
+        # Kept, since the memory that it would free would be the session's to use unmeasured.
+        self._graph = onnx.load(self.model).graph
+        for declared in self._graph.input:
+            axes = declared.type.tensor_type.shape.dim
+            for axis, size in zip(axes, shapes[declared.name], strict=True):
+                if axis.dim_param:
+                    self._options.add_free_dimension_override_by_name(axis.dim_param, size)
+
+    def load(self) -> Run:
+        session = self._session(self.model, self._options, providers=["CPUExecutionProvider"])
+        return lambda inputs: list(session.run(None, inputs))
+
+
+class OpenVino(Engine):
+    name = package = "openvino"
+    forms = ("onnx", "paddle")
+
+    def prepare(self) -> None:
+        import openvino
+
+        self._core = openvino.Core()
+        self._core.get_versions("CPU")  # Loads the plug-in, which is part of the library.
+
+    def load(self) -> Run:
+        model = self._core.read_model(self.model)
+        if self.fixed:
+            model.reshape({name: list(shape) for name, shape in self.fixed.items()})
+        settings = {
+            "INFERENCE_PRECISION_HINT": "f32",  # The default is bf16 where the CPU has it.
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_NUM_THREADS": self.threads,
+        }
+        request = self._core.compile_model(model, "CPU", settings).create_infer_request()
+        return lambda inputs: list(request.infer(inputs, share_inputs=True).to_tuple())
+
+
+class Paddle(Engine):
+    """Paddle Inference on its own CPU kernels."""
+
+    name = "paddle"
+    package = "paddlepaddle"
+    forms = ("paddle",)
+
+    def prepare(self) -> None:
+        import paddle.inference
+
+        self._inference = paddle.inference
+
+    def configure(self, config: Any) -> None:
+        config.disable_onednn()
+
+    def load(self) -> Run:
+        config = self._inference.Config(str(self.model), str(self.model.with_suffix(".pdiparams")))
+        config.disable_gpu()
+        config.disable_glog_info()
+        config.enable_memory_optim()
+        config.set_cpu_math_library_num_threads(self.threads)
+        self.configure(config)
+        predictor = self._inference.create_predictor(config)
+
+        def run(inputs: Inputs) -> list[Array]:
+            for name, values in inputs.items():
+                predictor.get_input_handle(name).copy_from_cpu(values)
+            predictor.run()
+            names = predictor.get_output_names()
+            return [predictor.get_output_handle(name).copy_to_cpu() for name in names]
+
+        return run
+
+
+class PaddleOneDnn(Paddle):
+    name = "paddle-onednn"
+
+    def configure(self, config: Any) -> None:
+        config.enable_onednn()
+
+
+class PaddleUnoptimized(Paddle):
+    """Paddle running the program as written: the oracle of the tests, and no peer."""
+
+    name = "paddle-unoptimized"
+
+    def configure(self, config: Any) -> None:
+        config.disable_onednn()
+        config.switch_ir_optim(False)
+        config.enable_memory_optim(False)
+
+
+ENGINES: dict[str, type[Engine]] = {
+    engine.name: engine for engine in (Proa, OnnxRuntime, OpenVino, PaddleOneDnn, Paddle)
+}

@@ -1,0 +1,62 @@
+"""The rows of the benchmark."""
+
+from dataclasses import dataclass
+
+from bench.zoo import models
+from bench.zoo.inputs import Content, Shapes, between, sentences
+from bench.zoo.sources import Source
+
+
+@dataclass(frozen=True)
+class Row:
+    """A model in each of its forms, and its inputs. A row of many shapes is a stream."""
+
+    name: str
+    forms: tuple[Source, ...]
+    content: Content
+    shapes: Shapes
+    # The speed that proa should reach with TARGET_THREADS, as a multiple of the fastest peer's.
+    target: float | None = None
+    # The calls in each round of a stream.
+    calls: int = 10
+
+    @property
+    def is_stream(self) -> bool:
+        return self.shapes.count > 1
+
+
+TARGET_THREADS = 2
+
+DETECTOR = (models.V4_DET_ONNX, models.V4_DET)
+RECOGNIZER = (models.V4_REC_ONNX, models.V4_REC)
+CLASSIFIER = (models.V2_CLS_ONNX, models.V2_CLS)
+RESNET50 = (models.RESNET50_ONNX, models.RESNET50)
+PAGE_SIDE = between(320, 960, 32)
+
+ROWS = {
+    row.name: row
+    for row in (
+        Row("det-stream", DETECTOR, models.PAGE, Shapes(1, 3, PAGE_SIDE, PAGE_SIDE), target=1.5),
+        Row(
+            "rec-stream",
+            RECOGNIZER,
+            models.LINE,
+            Shapes(between(1, 6), 3, 48, between(60, 900)),
+            target=1.5,
+        ),
+        Row("det-fixed", DETECTOR, models.PAGE, Shapes(1, 3, 640, 640), target=1),
+        Row("rec-fixed", RECOGNIZER, models.LINE, Shapes(6, 3, 48, 640), target=1),
+        Row("cls-fixed", CLASSIFIER, models.BLOBS, Shapes(1, 3, 48, 192), target=1),
+        Row(
+            "minilm-stream",
+            (models.MINILM,),
+            sentences,
+            Shapes(between(1, 8), between(8, 128)),
+            calls=20,
+        ),
+        Row("resnet50", RESNET50, models.PHOTO, Shapes(1, 3, 224, 224)),
+    )
+}
+
+# For each row here, the shapes over which proa's memory must stay flat.
+MANY_WIDTHS = {"rec-stream": Shapes(1, 3, 48, between(16, 2015))}

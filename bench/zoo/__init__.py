@@ -1,0 +1,1 @@
+"""The models and inputs that the benchmark and the tests share."""

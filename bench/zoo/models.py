@@ -1,0 +1,37 @@
+"""The models that the benchmark and the tests name."""
+
+from bench.zoo.inputs import Blobs, Text
+from bench.zoo.sources import ExportedToOnnx, FilledFromTwin, Generated, Hub, Published
+
+PAGE = Text()
+LINE = Text(single_line=True)
+# Text saturates a direction classifier's softmax, whereas blobs leave it undecided.
+BLOBS = Blobs()
+PHOTO = Blobs("inputs")
+
+V4_DET_ONNX = Published("onnx/ch_PP-OCRv4_det_infer.onnx")
+V4_REC_ONNX = Published("onnx/ch_PP-OCRv4_rec_infer.onnx")
+V2_CLS_ONNX = Published("onnx/ch_ppocr_mobile_v2.0_cls_infer.onnx")
+MINILM = Hub("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+
+V2_CLS = Published("program/ppocr-mobile-v2-cls/inference.pdmodel")
+V2_REC_EN = Published("program/ppocr-mobile-v2-rec-en/inference.pdmodel")
+V3_DET = Published("program/ppocr-v3-det-ch/inference.pdmodel")
+MTCNN_PNET = Published("program/mtcnn-pnet/PNet.pdmodel")
+MTCNN_RNET = Published("program/mtcnn-rnet/RNet.pdmodel")
+TEXTLINE_ORIENTATION = Published("pir/pplcnet-x0_25-textline-ori/inference.json")
+
+
+def _program(path: str) -> Published:
+    return Published(f"programs-only/{path}")
+
+
+V4_DET = FilledFromTwin(_program("ppocr-v4-mobile-det/inference.pdmodel"), V4_DET_ONNX)
+V4_REC = FilledFromTwin(_program("ppocr-v4-mobile-rec/inference.pdmodel"), V4_REC_ONNX)
+
+V4_REC_PIR = Generated(_program("ppocr-v4-mobile-rec-pir/inference.json"), LINE, (6, 3, 48, 320))
+V5_REC = Generated(_program("ppocr-v5-mobile-rec/inference.json"), LINE, (6, 3, 48, 320))
+V5_DET = Generated(_program("ppocr-v5-mobile-det/inference.json"), PAGE, (6, 3, 320, 320))
+V5_SERVER_DET = Generated(_program("ppocr-v5-server-det/inference.json"), PAGE, (1, 3, 384, 384))
+RESNET50 = Generated(_program("resnet50/inference.pdmodel"), PHOTO, (4, 3, 224, 224))
+RESNET50_ONNX = ExportedToOnnx(RESNET50)

@@ -1,0 +1,156 @@
+"""Where a model's files come from. Those that have to be made are kept under `build/models`."""
+
+import hashlib
+import multiprocessing
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+
+from bench.zoo.inputs import Content, Shape
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+DEFAULT_MODELS = REPOSITORY.parent / "shared" / "models"
+CACHE = REPOSITORY / "build" / "models"
+
+
+class MissingModelError(Exception):
+    """A model's files are not to be had."""
+
+
+class Source(ABC):
+    @abstractmethod
+    def locate(self, models: Path) -> Path:
+        """Returns the model's main file, given the folder of published models."""
+
+
+def form_of(model: Path) -> str:
+    return "onnx" if model.suffix == ".onnx" else "paddle"
+
+
+@dataclass(frozen=True)
+class Published(Source):
+    """A file in the folder of published models."""
+
+    path: str
+
+    def locate(self, models: Path) -> Path:
+        if not (models / self.path).is_file():
+            raise MissingModelError(f"there is no {models / self.path}")
+        return models / self.path
+
+
+@dataclass(frozen=True)
+class Hub(Source):
+    """A file on the Hugging Face hub."""
+
+    repository: str
+    path: str
+
+    def locate(self, models: Path) -> Path:
+        try:
+            return Path(hf_hub_download(self.repository, self.path))
+        except OSError as error:
+            raise MissingModelError(f"the hub did not serve {self.repository}: {error}") from error
+
+
+class Derived(Source):
+    """A model made from others, once for each version of them and of the code that makes it."""
+
+    @abstractmethod
+    def origins(self) -> tuple[Source, ...]: ...
+
+    @abstractmethod
+    def make(self, origins: list[Path], target: Path) -> None:
+        """Writes the model to `target`, and any other file beside it."""
+
+    def file_name(self, origins: list[Path]) -> str:
+        return origins[0].name
+
+    def locate(self, models: Path) -> Path:
+        origins = [origin.locate(models) for origin in self.origins()]
+        recipe = [*origins, *sorted(Path(__file__).parent.glob("*.py"))]
+        digest = hashlib.sha256(b"".join([repr(self).encode(), *map(Path.read_bytes, recipe)]))
+        target = CACHE / digest.hexdigest()[:16] / self.file_name(origins)
+        if not target.exists():
+            CACHE.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+                unfinished = Path(scratch, "model")
+                unfinished.mkdir()
+                # In a process of its own, since making a model changes Paddle's global state.
+                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                    pool.submit(self.make, origins, unfinished / target.name).result()
+                unfinished.rename(target.parent)
+        return target
+
+
+@dataclass(frozen=True)
+class Generated(Derived):
+    """A Paddle program with random weights, scaled to suit a sample input of the given shape."""
+
+    program: Source
+    content: Content
+    sample_shape: Shape
+    seed: int = 0
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.program,)
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        from bench.zoo.paddle_files import write_parameters
+        from bench.zoo.weights import generate_weights
+
+        rng = np.random.default_rng(self.seed)
+        weights = generate_weights(origins[0], self.content(self.sample_shape, rng), rng)
+        write_parameters(target.with_suffix(".pdiparams"), weights)
+        shutil.copyfile(origins[0], target)
+
+
+@dataclass(frozen=True)
+class FilledFromTwin(Derived):
+    """A Paddle program with the trained weights of its ONNX export, which kept their names."""
+
+    program: Source
+    twin: Source
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.program, self.twin)
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        import onnx
+
+        from bench.zoo.paddle_files import declared_parameters, write_parameters
+
+        program, twin = origins
+        graph = onnx.load(twin).graph
+        tensors = {n.output[0]: n.attribute[0].t for n in graph.node if n.op_type == "Constant"}
+        weights = {
+            name: onnx.numpy_helper.to_array(tensors[name]).reshape(shape)
+            for name, shape in declared_parameters(program).items()
+        }
+        write_parameters(target.with_suffix(".pdiparams"), weights)
+        shutil.copyfile(program, target)
+
+
+@dataclass(frozen=True)
+class ExportedToOnnx(Derived):
+    """A Paddle 2.x model converted by Paddle2ONNX, so that ONNX Runtime can compete on it."""
+
+    model: Source
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.model,)
+
+    def file_name(self, origins: list[Path]) -> str:
+        return "model.onnx"
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        import paddle2onnx
+
+        program, parameters = origins[0], origins[0].with_suffix(".pdiparams")
+        paddle2onnx.export(str(program), str(parameters), str(target), 13, verbose=False)
