@@ -42,6 +42,11 @@ bool Attributes::Has(std::string_view name) const {
   return std::ranges::find(entries_, name, &Entry::name) != entries_.end();
 }
 
+bool Attributes::HoldsIntegers(std::string_view name) const {
+  const auto entry = std::ranges::find(entries_, name, &Entry::name);
+  return entry != entries_.end() && std::holds_alternative<std::vector<int64_t>>(entry->content);
+}
+
 const Attributes::Content* Attributes::Read(std::string_view name) {
   const auto entry = std::ranges::find(entries_, name, &Entry::name);
   if (entry == entries_.end()) return nullptr;
@@ -54,6 +59,10 @@ int64_t Attributes::Int(std::string_view name, std::optional<int64_t> fallback) 
 }
 
 float Attributes::Float(std::string_view name, std::optional<float> fallback) {
+  return OneOf(Floats(name), name, fallback);
+}
+
+double Attributes::Double(std::string_view name, std::optional<double> fallback) {
   return OneOf(Floats(name), name, fallback);
 }
 

@@ -28,10 +28,12 @@ class Attributes {
   void Add(std::string_view name, Content content);
   void Rename(std::string_view from, std::string_view to);
   bool Has(std::string_view name) const;
+  bool HoldsIntegers(std::string_view name) const;
 
   // Each throws ModelError for a value of another kind, or for none if there is no fallback.
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = std::nullopt);
   float Float(std::string_view name, std::optional<float> fallback = std::nullopt);
+  double Double(std::string_view name, std::optional<double> fallback = std::nullopt);
   bool Flag(std::string_view name, bool fallback = false) { return Int(name, fallback) != 0; }
   std::string_view Text(std::string_view name,
                         std::optional<std::string_view> fallback = std::nullopt);

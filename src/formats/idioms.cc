@@ -32,6 +32,13 @@ std::vector<int64_t> AxisRange(int64_t first, int64_t end) {
   return axes;
 }
 
+void RequireOnePerAxis(const std::vector<int64_t>& axes, const Dims& starts, const Dims& ends,
+                       const std::vector<int64_t>& steps) {
+  Require(starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),
+          "starts {}, ends {}, axes {} and steps {} differ in length", Listed(starts), Listed(ends),
+          Listed(axes), Listed(steps));
+}
+
 std::array<int64_t, 2> FilterSize(Value weights) {
   Require(weights.rank() == 4, "the weights must have 4 axes, got {}", weights.type());
   const std::optional<int64_t> rows = weights.dim(2).constant();
@@ -67,6 +74,15 @@ Value Abs(GraphBuilder& b, Value x) {
   return b.Apply(Binary{Binary::Fn::kMax}, {x, Times(b, x, -1)});
 }
 
+Value Reciprocal(GraphBuilder& b, Value x) { return compose::Div(b, b.Scalar(1, x.dtype()), x); }
+
+Value Accumulated(GraphBuilder& b, Binary::Fn fn, const Values& terms) {
+  Require(!terms.empty(), "there are no inputs");
+  Value result = terms[0];
+  for (const Value term : std::span(terms).subspan(1)) result = b.Apply(Binary{fn}, {result, term});
+  return result;
+}
+
 Value Clipped(GraphBuilder& b, Value x, Value low, Value high) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const std::optional<double> lowest = low ? low.scalar() : -kInfinity;
@@ -80,6 +96,12 @@ Value Clipped(GraphBuilder& b, Value x, Value low, Value high) {
   if (low) x = bounded(Binary::Fn::kMax, low);
   if (high) x = bounded(Binary::Fn::kMin, high);
   return x;
+}
+
+Value AsMatrix(GraphBuilder& b, Value x, int64_t axis) {
+  if (axis != x.rank()) axis = NormalizeAxis(axis, x.rank());
+  const std::span<const Dim> shape = x.shape();
+  return compose::Reshaped(b, x, {Product(shape.first(axis)), Product(shape.subspan(axis))});
 }
 
 Value MatrixTransposed(GraphBuilder& b, Value x) {

@@ -1,24 +1,103 @@
 #include "formats/model.h"
 
+#include "base/function_ref.h"
+#include "formats/locate.h"
 #include "formats/onnx/import.h"
+#include "formats/paddle/import.h"
+#include "formats/paddle/parameters.h"
+#include "formats/paddle/pir.h"
+#include "formats/paddle/pir_signatures.h"
+#include "formats/paddle/program_desc.h"
+#include "formats/sniff.h"
 
 namespace proa {
+namespace {
 
-Model ReadModel(const std::filesystem::path& path) {
+/// A file's contents, and what errors call it.
+struct Source {
+  std::string name;
+  Bytes bytes;
+};
+
+auto Within(const Source& source, const auto& read) {
   try {
-    return onnx::Import(ReadFile(path));
+    return read();
   } catch (...) {
-    RethrowWithContext(path.string());
+    RethrowWithContext(source.name);
   }
 }
 
+paddle::Program ReadProgram(std::string_view file) {
+  const Content content = Sniff(file);
+  if (!IsModel(content)) Refuse(content, "a Paddle or ONNX model");
+  paddle::Program program =
+      content == Content::kPir ? paddle::ReadPir(file) : paddle::ReadProgramDesc(file);
+  paddle::RequireConvertible(program);
+  return program;
+}
+
+/// The weights are fetched last, so that a model that could not run anyway says so first.
+Model Read(const Source& model, FunctionRef<Source(const paddle::Program&)> fetch_weights) {
+  if (Sniff(model.bytes.text()) == Content::kOnnx) {
+    return Within(model, [&] { return onnx::Import(model.bytes); });
+  }
+  paddle::Program program = Within(model, [&] { return ReadProgram(model.bytes.text()); });
+  const Source weights = fetch_weights(program);
+  const std::vector<Tensor> parameters =
+      Within(weights, [&] { return paddle::ReadParameters(program, weights.bytes); });
+  return Within(model, [&] { return paddle::Import(std::move(program), parameters); });
+}
+
+Source WeightsBeside(const std::filesystem::path& file, const paddle::Program& program) {
+  const std::filesystem::path weights = WeightsOf(file);
+  std::error_code ignored;
+  if (std::filesystem::exists(weights, ignored)) return {weights.string(), ReadModelFile(weights)};
+  if (program.parameters.empty()) return {};
+  Require<UnsupportedError>(!HasSibling(file, program.variables[program.parameters[0]].name),
+                            "{}: Paddle 1.x weights in a file per variable are not supported",
+                            file.string());
+  Fail("{}: the weights are missing: there is no file {}", file.string(), weights.string());
+}
+
+/// Runs a whole read, so that even running out of memory between its steps is a proa::Error.
+Model Guarded(std::string_view name, FunctionRef<Model()> read) {
+  try {
+    return read();
+  } catch (const Error&) {
+    throw;
+  } catch (...) {
+    RethrowWithContext(name);
+  }
+}
+
+}  // namespace
+
+Model ReadModel(const std::filesystem::path& path) {
+  return Guarded(path.native(), [&] {
+    const std::filesystem::path file = LocateModel(path);
+    return Read({file.string(), ReadModelFile(file)},
+                [&](const paddle::Program& program) { return WeightsBeside(file, program); });
+  });
+}
+
 Model ReadModel(std::span<const std::byte> model, std::span<const std::byte> params) {
-  Require<UnsupportedError>(params.empty(), "only ONNX models can be read");
-  return onnx::Import(CopyBytes(model));
+  return Guarded("the model in memory", [&] {
+    const Source source = {"the model in memory", CopyBytes(model)};
+    Require(params.empty() || Sniff(source.bytes.text()) != Content::kOnnx,
+            "{}: an ONNX model holds its own weights, but params were given", source.name);
+    return Read(source, [&](const paddle::Program& program) {
+      Require(!params.empty() || program.parameters.empty(),
+              "{}: the weights are missing: give the contents of the .pdiparams file as params",
+              source.name);
+      return Source{"the params in memory", CopyBytes(params)};
+    });
+  });
 }
 
 std::map<std::string, std::vector<std::string>> ConvertibleOperators() {
-  return {{"onnx", onnx::Operators()}};
+  return {{"onnx", onnx::Operators()},
+          {"paddle", paddle::Operators()},
+          {"pir", paddle::PirOperators()}};
 }
 
 }  // namespace proa

@@ -10,8 +10,8 @@ namespace {
 
 bool IsDefaultDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
-void ReadAttribute(std::string_view message, Attributes& attributes) {
-  enum Field { kName = 1, kF, kI, kS, kT, kFloats = 7, kInts, kStrings, kType = 20 };
+void ReadAttribute(std::string_view message, NodeProto& node) {
+  enum Field { kName = 1, kF, kI, kS, kT, kG, kFloats, kInts, kStrings, kType = 20 };
   enum Type { kFloat = 1, kInt, kString, kTensor, kFloatList = 6, kIntList, kStringList };
   std::string_view name;
   std::string_view tensor;
@@ -29,6 +29,7 @@ void ReadAttribute(std::string_view message, Attributes& attributes) {
       case kS:
       case kStrings: texts.emplace_back(reader.Text()); break;
       case kT: tensor = reader.Text(); break;
+      case kG: node.subgraphs.push_back(reader.Text()); break;
       case kType: type = reader.Int(); break;
       default: break;
     }
@@ -36,13 +37,13 @@ void ReadAttribute(std::string_view message, Attributes& attributes) {
   // A writer that follows proto3 leaves out a scalar that is zero or empty.
   switch (type) {
     case kFloat: floats.resize(1); [[fallthrough]];
-    case kFloatList: return attributes.Add(name, std::move(floats));
+    case kFloatList: return node.attributes.Add(name, std::move(floats));
     case kInt: integers.resize(1); [[fallthrough]];
-    case kIntList: return attributes.Add(name, std::move(integers));
+    case kIntList: return node.attributes.Add(name, std::move(integers));
     case kString: texts.resize(1); [[fallthrough]];
-    case kStringList: return attributes.Add(name, std::move(texts));
-    case kTensor: return attributes.Add(name, Attributes::Encoded{tensor});
-    default: return attributes.Add(name, Attributes::Opaque{});
+    case kStringList: return node.attributes.Add(name, std::move(texts));
+    case kTensor: return node.attributes.Add(name, Attributes::Encoded{tensor});
+    default: return node.attributes.Add(name, Attributes::Opaque{});
   }
 }
 
@@ -56,7 +57,7 @@ NodeProto ReadNode(std::string_view message) {
       case kOutput: node.outputs.push_back(reader.Text()); break;
       case kName: node.name = reader.Text(); break;
       case kOpType: node.type = reader.Text(); break;
-      case kAttribute: ReadAttribute(reader.Text(), node.attributes); break;
+      case kAttribute: ReadAttribute(reader.Text(), node); break;
       case kDomain: domain = reader.Text(); break;
       default: break;
     }
@@ -108,6 +109,25 @@ void ReadGraph(std::string_view message, Document& document) {
   }
 }
 
+/// Works through a list instead of recursing, since the file decides how deep subgraphs nest.
+std::map<std::string, int64_t> CountOperators(const std::vector<NodeProto>& top_level) {
+  std::map<std::string, int64_t> counts;
+  std::vector<std::string_view> subgraphs;
+  const auto count = [&](const std::vector<NodeProto>& nodes) {
+    for (const NodeProto& node : nodes) {
+      ++counts[node.type];
+      subgraphs.insert(subgraphs.end(), node.subgraphs.begin(), node.subgraphs.end());
+    }
+  };
+  count(top_level);
+  for (size_t next = 0; next < subgraphs.size(); ++next) {
+    Document subgraph;
+    ReadGraph(subgraphs[next], subgraph);
+    count(subgraph.nodes);
+  }
+  return counts;
+}
+
 }  // namespace
 
 Document ReadDocument(std::string_view file) {
@@ -130,6 +150,7 @@ Document ReadDocument(std::string_view file) {
   }
   Require(!document.outputs.empty(), "the file is cut short or damaged: it has no graph outputs");
   Require(has_opsets, "the file is cut short or damaged: it names no operator set");
+  document.operators = CountOperators(document.nodes);
   return document;
 }
 

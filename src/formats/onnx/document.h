@@ -20,6 +20,8 @@ struct NodeProto {
   std::vector<std::string_view> inputs;
   std::vector<std::string_view> outputs;
   Attributes attributes;
+  /// Encoded GraphProtos: the branches or body of a control-flow operator.
+  std::vector<std::string_view> subgraphs;
 };
 
 struct DeclaredSize {
@@ -40,6 +42,8 @@ struct Document {
   /// Of the default domain; 0 if that is not imported.
   int64_t opset = 0;
   std::vector<NodeProto> nodes;
+  /// How often each operator occurs, in subgraphs too.
+  std::map<std::string, int64_t> operators;
   /// Encoded TensorProtos.
   std::vector<std::string_view> initializers;
   bool has_sparse_initializers = false;

@@ -18,20 +18,14 @@ void ConvertBinary(Site& op, GraphBuilder& b) {
   op.SetOutput(b.Apply(Binary{kFn}, {op.Input(0), op.Input(1)}));
 }
 
-Value Accumulate(GraphBuilder& b, Binary::Fn fn, const Values& terms) {
-  Value result = terms[0];
-  for (const Value term : std::span(terms).subspan(1)) result = b.Apply(Binary{fn}, {result, term});
-  return result;
-}
-
 template <Binary::Fn kFn>
 void ConvertVariadic(Site& op, GraphBuilder& b) {
-  op.SetOutput(Accumulate(b, kFn, op.AllInputs()));
+  op.SetOutput(idioms::Accumulated(b, kFn, op.AllInputs()));
 }
 
 void ConvertMean(Site& op, GraphBuilder& b) {
   const Values terms = op.AllInputs();
-  const Value sum = Accumulate(b, Binary::Fn::kAdd, terms);
+  const Value sum = idioms::Accumulated(b, Binary::Fn::kAdd, terms);
   op.SetOutput(compose::Div(b, sum, b.Scalar(static_cast<double>(terms.size()), sum.dtype())));
 }
 
@@ -50,8 +44,7 @@ void ConvertAbs(Site& op, GraphBuilder& b) { op.SetOutput(idioms::Abs(b, op.Inpu
 void ConvertNeg(Site& op, GraphBuilder& b) { op.SetOutput(idioms::Times(b, op.Input(0), -1)); }
 
 void ConvertReciprocal(Site& op, GraphBuilder& b) {
-  const Value x = op.Input(0);
-  op.SetOutput(compose::Div(b, b.Scalar(1, x.dtype()), x));
+  op.SetOutput(idioms::Reciprocal(b, op.Input(0)));
 }
 
 void ConvertRelu(Site& op, GraphBuilder& b) {

@@ -142,8 +142,8 @@ class Importer {
 
 Model Import(const Bytes& file) {
   Document document = ReadDocument(file.text());
-  Model model = {.info = {.format = "onnx"}, .metadata = std::move(document.metadata)};
-  for (const NodeProto& node : document.nodes) ++model.info.operators[node.type];
+  Model model = {.info = {.format = "onnx", .operators = std::move(document.operators)},
+                 .metadata = std::move(document.metadata)};
   RequireSupported(model.info.operators, Operators());
   Require(document.opset > 0, "the file does not import ONNX's default operator set");
   Require<UnsupportedError>(document.opset >= kOldestOpset,

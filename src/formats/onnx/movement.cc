@@ -11,11 +11,7 @@ void ConvertReshape(Site& op, GraphBuilder& b) {
 }
 
 void ConvertFlatten(Site& op, GraphBuilder& b) {
-  const Value x = op.Input(0);
-  int64_t axis = op.Int("axis", 1);
-  if (axis != x.rank()) axis = NormalizeAxis(axis, x.rank());
-  const std::span<const Dim> shape = x.shape();
-  op.SetOutput(compose::Reshaped(b, x, {Product(shape.first(axis)), Product(shape.subspan(axis))}));
+  op.SetOutput(idioms::AsMatrix(b, op.Input(0), op.Int("axis", 1)));
 }
 
 void ConvertSqueeze(Site& op, GraphBuilder& b) {
@@ -75,9 +71,7 @@ void ConvertSlice(Site& op, GraphBuilder& b) {
   if (axes.empty()) axes = idioms::AxisRange(0, std::ssize(starts));
   std::vector<int64_t> steps(starts.size(), 1);
   if (const Value given = op.Optional(4)) steps = idioms::ConstantInts(given, "steps");
-  Require(starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),
-          "starts {}, ends {}, axes {} and steps {} differ in length", Listed(starts), Listed(ends),
-          Listed(axes), Listed(steps));
+  idioms::RequireOnePerAxis(axes, starts, ends, steps);
   Value x = op.Input(0);
   for (size_t i = 0; i < axes.size(); ++i) {
     x = compose::Sliced(b, x, axes[i], starts[i], ends[i], steps[i]);

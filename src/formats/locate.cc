@@ -1,0 +1,178 @@
+#include "formats/locate.h"
+
+#include <algorithm>
+#include <system_error>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "base/text.h"
+#include "formats/sniff.h"
+
+namespace proa {
+namespace {
+
+using Path = std::filesystem::path;
+
+constexpr std::string_view kAModel = "a Paddle or ONNX model";
+
+bool Exists(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+bool HasExtension(const Path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::find(extensions, path.extension().native()) != extensions.end();
+}
+
+Path FolderOf(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
+/// Sorted, so that nothing depends on the file system's order.
+std::vector<Path> FilesIn(const Path& folder) {
+  std::vector<Path> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code ignored;
+    if (!entry->is_directory(ignored)) files.push_back(entry->path());
+  }
+  if (error) Fail("{}: {}", folder.string(), error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
+Content ContentOf(const Path& file) {
+  const Content content = Sniff(ReadModelFile(file, kSniffedBytes).text());
+  // The oldest of these have no header to tell them by.
+  const bool unmarked = content == Content::kUnknown || content == Content::kPaddleWeights;
+  return unmarked && HasExtension(file, {".nb"}) ? Content::kPaddleLite : content;
+}
+
+[[noreturn]] void RefuseFile(const Path& file) {
+  const Content content = ContentOf(file);
+  try {
+    Refuse(content, kAModel);
+  } catch (...) {
+    RethrowWithContext(file.string());
+  }
+}
+
+struct Candidate {
+  Path path;
+  Content content;
+};
+
+/// A program that is there in both of Paddle's formats counts once, in the newer one.
+std::vector<Candidate> ModelsAmong(const std::vector<Path>& files) {
+  std::vector<Candidate> models;
+  for (const Path& file : files) {
+    try {
+      if (const Content content = ContentOf(file); IsModel(content)) {
+        models.push_back({file, content});
+      }
+    } catch (const ModelError&) {
+      continue;  // An unreadable file matters only if there is no model, and is reported then.
+    }
+  }
+  const std::vector<Candidate> all = models;
+  std::erase_if(models, [&](const Candidate& model) {
+    return model.content == Content::kProgramDesc &&
+           std::ranges::any_of(all, [&](const Candidate& other) {
+             return other.content == Content::kPir && other.path.stem() == model.path.stem();
+           });
+  });
+  return models;
+}
+
+/// Whether the name promises a model, so that its content explains why a folder has none.
+bool IsNamedLikeModel(const Path& file) {
+  return HasExtension(file, {".onnx", ".pdmodel", ".nb", ".pdparams"}) ||
+         file.filename() == "__model__" || file.filename() == "inference.json" ||
+         (HasExtension(file, {".json"}) && Exists(WeightsOf(file)));
+}
+
+Path TheOnly(const std::vector<Candidate>& models, const Path& folder) {
+  if (models.size() == 1) return models[0].path;
+  std::vector<std::string> names;
+  for (const Candidate& model : models) names.push_back(model.path.filename().string());
+  Fail("{}: the folder holds several models, so name one of them: {}", folder.string(),
+       Join(names));
+}
+
+/// The model in `folder` that `belongs` accepts.
+Path Choose(const Path& folder, FunctionRef<bool(const Path&)> belongs, std::string_view if_none) {
+  std::vector<Path> files = FilesIn(folder);
+  std::erase_if(files, [&](const Path& file) { return !belongs(file); });
+  const std::vector<Candidate> models = ModelsAmong(files);
+  if (!models.empty()) return TheOnly(models, folder);
+  const auto suspect = std::ranges::find_if(files, IsNamedLikeModel);
+  if (suspect != files.end()) RefuseFile(*suspect);
+  Fail("{}", if_none);
+}
+
+Path ModelOfWeights(const Path& weights) {
+  const auto reads_them = [&](const Path& file) {
+    return !HasExtension(file, {".onnx"}) && WeightsOf(file).filename() == weights.filename();
+  };
+  return Choose(FolderOf(weights), reads_them,
+                Format("{}: these Paddle weights have no program (.json or .pdmodel) of the same "
+                       "name beside them",
+                       weights.string()));
+}
+
+/// Settings belong to the model of their name if there is one, else to the folder's only model.
+Path ModelOfSettings(const Path& settings) {
+  const Path folder = FolderOf(settings);
+  const auto is_namesake = [&](const Path& file) { return file.stem() == settings.stem(); };
+  const bool has_namesake =
+      std::ranges::any_of(ModelsAmong(FilesIn(folder)), is_namesake, &Candidate::path);
+  return Choose(
+      folder, [&](const Path& file) { return !has_namesake || is_namesake(file); },
+      Format("{}: there is no Paddle or ONNX model beside this file", settings.string()));
+}
+
+}  // namespace
+
+Path LocateModel(const Path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    return Choose(
+        path, [](const Path&) { return true; },
+        Format("{}: the folder holds no model (.json, .pdmodel or .onnx)", path.string()));
+  }
+  const Content content = ContentOf(path);
+  if (IsModel(content)) return path;
+  if (HasExtension(path, {".yml", ".yaml"})) return ModelOfSettings(path);
+  if (path.native().ends_with(".pdiparams.info")) {
+    return ModelOfWeights(Path(path).replace_extension());
+  }
+  if (HasExtension(path, {".pdiparams"}) ||
+      (content == Content::kPaddleWeights && !path.has_extension())) {
+    return ModelOfWeights(path);
+  }
+  RefuseFile(path);
+}
+
+Path WeightsOf(const Path& program) {
+  // Paddle 1.x leaves the name to the exporter.
+  if (program.filename() == "__model__" || program.filename() == "model") {
+    for (const std::string_view name : {"__params__", "params", "weights"}) {
+      if (Path weights = program.parent_path() / name; Exists(weights)) return weights;
+    }
+  }
+  return Path(program).replace_extension(".pdiparams");
+}
+
+bool HasSibling(const Path& path, std::string_view name) {
+  return std::ranges::any_of(FilesIn(FolderOf(path)),
+                             [&](const Path& file) { return file.filename().native() == name; });
+}
+
+Bytes ReadModelFile(const Path& path, size_t limit) {
+  try {
+    return ReadFile(path, limit);
+  } catch (const std::system_error& error) {
+    throw ModelError(error.what());
+  }
+}
+
+}  // namespace proa

@@ -1,0 +1,80 @@
+#include "formats/paddle/import.h"
+
+#include "formats/paddle/converters.h"
+#include "formats/paddle/pir_signatures.h"
+#include "formats/size_names.h"
+#include "formats/weights.h"
+
+namespace proa::paddle {
+namespace {
+
+const ConverterTable<Site>& Converters() {
+  static const ConverterTable<Site> kTable = {ElementwiseConverters(), ImageConverters(),
+                                              MovementConverters(),    ProductConverters(),
+                                              ReductionConverters(),   SourceConverters()};
+  return kTable;
+}
+
+/// Paddle does not enforce an input's declared sizes, and its users rely on that. So each is a
+/// symbol, and only what the operators need of it is required.
+TensorType InputType(const Variable& variable, SizeNames& names, Constraints& sizes) {
+  TensorType type = {variable.dtype.value()};
+  for (const int64_t declared : variable.shape) {
+    type.shape.push_back(sizes.NewSymbol(names.ForAxis(type.shape.size(), variable.shape.size()),
+                                         declared >= 0 ? std::optional(declared) : std::nullopt));
+  }
+  return type;
+}
+
+void Convert(Operation& operation, Scope& scope, GraphBuilder& b) {
+  const std::string origin = scope.Describe(operation);
+  b.sizes().set_origin(origin);
+  try {
+    Site site(operation, scope, b);
+    Converters().at(operation.type).convert(site, b);
+    site.Finish();
+  } catch (...) {
+    RethrowWithContext(origin);
+  }
+}
+
+}  // namespace
+
+void RequireConvertible(const Program& program) {
+  RequireSupported(program.info.operators,
+                   program.info.format == "pir" ? PirOperators() : Operators());
+  Require(!program.outputs.empty(),
+          "the program fetches no outputs, so it was not saved for inference");
+  for (const Port& input : program.inputs) {
+    const Variable& variable = program.variables[input.variable];
+    Require<UnsupportedError>(variable.dtype.has_value(),
+                              "input '{}': only dense tensors of real numbers are supported",
+                              input.name);
+    Require<UnsupportedError>(!variable.has_lod, "input '{}': LoD is not supported", input.name);
+  }
+}
+
+Model Import(Program program, const std::vector<Tensor>& parameters) {
+  Model model = {.info = program.info};
+  GraphBuilder b(model.graph);
+  Scope scope(program);
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    CountParameters(parameters[index], model.info);
+    scope.Write(program.parameters[index], {b.Constant(parameters[index])});
+  }
+  SizeNames names;
+  for (const Port& input : program.inputs) {
+    TensorType type = InputType(program.variables[input.variable], names, b.sizes());
+    scope.Write(input.variable, {model.graph.AddInput(input.name, std::move(type))});
+  }
+  for (Operation& operation : program.operations) Convert(operation, scope, b);
+  for (const Port& output : program.outputs) {
+    const Binding& binding = scope.Read(output.variable);
+    model.graph.AddOutput({output.name, binding.value, binding.dropped_if_one});
+  }
+  return model;
+}
+
+std::vector<std::string> Operators() { return Converters().Types(); }
+
+}  // namespace proa::paddle

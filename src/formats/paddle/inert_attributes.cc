@@ -1,0 +1,38 @@
+#include "formats/paddle/inert_attributes.h"
+
+#include <unordered_set>
+
+namespace proa::paddle {
+
+bool IsInert(std::string_view name) {
+  // clang-format off
+  static const std::unordered_set<std::string_view> kInert = {
+      // Bookkeeping.
+      "name", "op_callstack", "op_dist_attr", "op_namescope", "op_role", "op_role_var",
+      "stop_gradient", "struct_name",
+      // Where an operator runs, and with which library.
+      "exhaustive_search", "force_cpu", "op_device", "place", "place_type", "use_cudnn",
+      "use_mkldnn", "use_onednn", "workspace_size_MB",
+      // Notes for quantizers, and for oneDNN's kernels in reduced precision.
+      "Scale_in", "Scale_in_eltwise", "Scale_out", "Scale_weights", "Scale_x", "Scale_y",
+      "force_fp32_output", "mkldnn_data_type", "onednn_data_type", "out_threshold", "skip_quant",
+      "use_quantizer", "with_quant_attr", "x_data_format", "y_data_format",
+      // Parameters of fusions, whose switches are checked.
+      "fuse_alpha", "fuse_beta", "fuse_brelu_threshold",
+      // For gradients.
+      "use_addto",
+  };
+  // clang-format on
+  return kInert.contains(name);
+}
+
+bool IsIdleFusion(std::string_view name, const Attributes::Content& content) {
+  if (!name.starts_with("fuse")) return false;
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&content)) {
+    return texts->size() == 1 && texts->front().empty();
+  }
+  const auto* integers = std::get_if<std::vector<int64_t>>(&content);
+  return integers != nullptr && (integers->empty() || *integers == std::vector<int64_t>{0});
+}
+
+}  // namespace proa::paddle

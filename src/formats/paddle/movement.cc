@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "formats/paddle/converters.h"
+
+namespace proa::paddle {
+namespace {
+
+void ConvertReshape(Site& op, GraphBuilder& b) {
+  op.Ignore({"inplace"});
+  const Value x = op.Input("X");
+  op.SetOutput(compose::ReshapedWithWildcards(b, x, op.Sizes("shape", {"ShapeTensor", "Shape"})));
+}
+
+void ConvertFlattenRange(Site& op, GraphBuilder& b) {
+  op.SetOutput(compose::Flatten(b, op.Input("X"), op.Int("start_axis", 1), op.Int("stop_axis", 1)));
+}
+
+void ConvertFlatten(Site& op, GraphBuilder& b) {
+  op.SetOutput(idioms::AsMatrix(b, op.Input("X"), op.Int("axis", 1)));
+}
+
+/// An axis whose size is not 1 stays, even if it is listed.
+void ConvertSqueeze(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  std::vector<int64_t> listed = op.FixedInts("axes");
+  if (listed.empty() || x.rank() == 0) listed = idioms::AxisRange(0, x.rank());
+  for (int64_t& axis : listed) axis = NormalizeAxis(axis, x.rank());
+
+  std::vector<int64_t> removed;
+  std::vector<int64_t> undecided;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (std::ranges::find(listed, axis) == listed.end()) continue;
+    const Dim size = b.sizes().Resolve(x.dim(axis));
+    if (size == 1) {
+      removed.push_back(axis);
+    } else if (size.lower() <= 1 && size.upper() >= 1) {
+      undecided.push_back(axis - std::ssize(removed));
+    }
+  }
+  op.SetOutput(Binding{compose::Squeeze(b, x, removed), std::move(undecided)});
+}
+
+/// Each axis counts in the result of inserting those before it.
+void ConvertUnsqueeze(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  Dims shape = x.shape();
+  for (const int64_t axis : op.FixedInts("axes", {"AxesTensorList", "AxesTensor"})) {
+    shape.insert(shape.begin() + NormalizeAxis(axis, std::ssize(shape) + 1), 1);
+  }
+  op.SetOutput(compose::Reshaped(b, x, std::move(shape)));
+}
+
+void ConvertTranspose(Site& op, GraphBuilder& b) {
+  op.Ignore({"data_format"});
+  op.SetOutput(compose::Transposed(b, op.Input("X"), op.Ints("axis")));
+}
+
+void ConvertConcat(Site& op, GraphBuilder& b) {
+  Values parts = op.Inputs("X");
+  for (Value& part : parts) {
+    // Programs from around Paddle 2.5 mix scalars of rank 0 and of shape [1].
+    if (part.rank() == 0) part = compose::Reshaped(b, part, {1});
+  }
+  op.SetOutput(compose::Concatenate(b, std::move(parts), op.FixedInt("axis", 0, {"AxisTensor"})));
+}
+
+void ConvertStack(Site& op, GraphBuilder& b) {
+  op.SetOutput("Y", compose::Stack(b, op.Inputs("X"), op.Int("axis", 0)));
+}
+
+void ConvertSplit(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  const int64_t axis = op.FixedInt("axis", 0, {"AxisTensor"});
+  Dims sections = op.Sizes("sections", {"SectionsTensorList"});
+  const int64_t count = op.Int("num", 0);
+  if (sections.empty()) {
+    Require(std::cmp_equal(count, op.OutputCount("Out")), "num is {}, but there are {} outputs",
+            count, op.OutputCount("Out"));
+    sections.assign(count, FloorDiv(x.dim(axis), count));
+  }
+  if (const auto rest = std::ranges::find(sections, Dim(-1)); rest != sections.end()) {
+    *rest = 0;
+    *rest = x.dim(axis) - std::accumulate(sections.begin(), sections.end(), Dim(0));
+  }
+  op.SetOutputs("Out", compose::Split(b, x, axis, sections));
+}
+
+void Unstack(Site& op, GraphBuilder& b, std::string_view slot) {
+  op.Ignore({"num"});  // It repeats the number of outputs.
+  const int64_t axis = op.Int("axis", 0);
+  Values parts = compose::Split(b, op.Input("X"), axis, Dims(op.OutputCount(slot), 1));
+  for (Value& part : parts) part = compose::Squeeze(b, part, {axis});
+  op.SetOutputs(slot, parts);
+}
+
+void ConvertUnstack(Site& op, GraphBuilder& b) { Unstack(op, b, "Y"); }
+void ConvertUnbind(Site& op, GraphBuilder& b) { Unstack(op, b, "Out"); }
+
+/// slice and strided_slice.
+void ConvertSlice(Site& op, GraphBuilder& b) {
+  op.Ignore({"infer_flags"});  // They say which sizes the exporter knew.
+  Value x = op.Input("Input");
+  const std::vector<int64_t> axes = op.Ints("axes");
+  const std::vector<int64_t> dropped = op.Ints("decrease_axis");
+  const Dims starts = op.Sizes("starts", {"StartsTensor", "StartsTensorList"});
+  const Dims ends = op.Sizes("ends", {"EndsTensor", "EndsTensorList"});
+  std::vector<int64_t> steps = op.FixedInts("strides", {"StridesTensor", "StridesTensorList"});
+  if (steps.empty()) steps.assign(axes.size(), 1);
+  idioms::RequireOnePerAxis(axes, starts, ends, steps);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Dim end = ends[i];
+    if (steps[i] > 0 && std::ranges::find(dropped, axes[i]) != dropped.end()) {
+      // x[-1] is exported as -1:0, which as a range would be empty.
+      end = IfPositive(starts[i] + 1, end, starts[i] + x.dim(axes[i]) + 1);
+    }
+    x = compose::Sliced(b, x, axes[i], starts[i], end, steps[i]);
+  }
+  op.SetOutput(compose::Squeeze(b, x, dropped));
+}
+
+void ConvertExpand(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  Dims shape = op.Sizes("shape", {"Shape", "expand_shapes_tensor"});
+  Require(std::ssize(shape) >= x.rank(), "cannot expand {} to {}", x.type(), Listed(shape));
+  for (int64_t back = 1; back <= x.rank(); ++back) {
+    Dim& size = shape[shape.size() - back];
+    size = IfPositive(size + 1, size, x.dim(-back));  // -1 keeps the input's size.
+  }
+  b.sizes().RequireBroadcastsTo(x.shape(), shape);
+  op.SetOutput(b.Apply(Expand{std::move(shape)}, {x}));
+}
+
+void GatherAlong(Site& op, GraphBuilder& b, int64_t axis) {
+  const Value x = op.Input("X");
+  Value index = op.Input("Index");
+  if (index.rank() == 2) index = compose::Squeeze(b, index, {1});
+  op.SetOutput(b.Apply(Gather{NormalizeAxis(axis, x.rank())}, {x, index}));
+}
+
+void ConvertGather(Site& op, GraphBuilder& b) {
+  op.Ignore({"overwrite"});  // It concerns only the gradient.
+  GatherAlong(op, b, op.FixedInt("axis", 0, {"Axis"}));
+}
+
+void ConvertIndexSelect(Site& op, GraphBuilder& b) { GatherAlong(op, b, op.Int("dim", 0)); }
+
+void LookUp(Site& op, GraphBuilder& b, Value ids) {
+  // All of these concern training.
+  op.Ignore({"entry", "entry_config", "epmap", "grad_inplace", "height_sections", "is_distributed",
+             "is_sparse", "remote_prefetch", "slot", "table_class", "table_names", "trainer_id"});
+  Value table = op.Input("W");
+  Require(table.rank() == 2, "the table must be a matrix, got {}", table.type());
+  if (const int64_t padding = op.Int("padding_idx", -1); padding != -1) {
+    Values rows = compose::Split(b, table, 0, {padding, 1, table.dim(0) - padding - 1});
+    rows[1] = compose::Fill(b, rows[1].shape(), 0, table.dtype());
+    table = compose::Concatenate(b, std::move(rows), 0);
+  }
+  op.SetOutput(b.Apply(Gather{0}, {table, ids}));
+}
+
+void ConvertLookupTable(Site& op, GraphBuilder& b) {
+  LookUp(op, b, compose::Squeeze(b, op.Input("Ids"), {-1}));
+}
+
+void ConvertLookupTableV2(Site& op, GraphBuilder& b) { LookUp(op, b, op.Input("Ids")); }
+
+}  // namespace
+
+Family MovementConverters() {
+  static constexpr Converter<Site> kTable[] = {
+      {"concat", ConvertConcat},
+      {"expand_v2", ConvertExpand},
+      {"flatten2", ConvertFlatten},
+      {"flatten_contiguous_range", ConvertFlattenRange},
+      {"gather", ConvertGather},
+      {"index_select", ConvertIndexSelect},
+      {"lookup_table", ConvertLookupTable},
+      {"lookup_table_v2", ConvertLookupTableV2},
+      {"reshape2", ConvertReshape},
+      {"slice", ConvertSlice},
+      {"split", ConvertSplit},
+      {"squeeze2", ConvertSqueeze},
+      {"stack", ConvertStack},
+      {"strided_slice", ConvertSlice},
+      {"transpose2", ConvertTranspose},
+      {"unbind", ConvertUnbind},
+      {"unsqueeze2", ConvertUnsqueeze},
+      {"unstack", ConvertUnstack},
+  };
+  return kTable;
+}
+
+}  // namespace proa::paddle

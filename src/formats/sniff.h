@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace proa {
+
+enum class Content : uint8_t {
+  kOnnx,
+  kProgramDesc,
+  kPir,
+  kPaddleWeights,
+  // What users have in place of a model.
+  kPaddleLite,
+  kPickle,
+  kLfsPointer,
+  kWebPage,
+  kArchive,
+  kOtherJson,
+  kEmpty,
+  kUnknown,
+};
+
+/// How much of a file Sniff looks at.
+inline constexpr size_t kSniffedBytes = 1024;
+
+/// Tells what a file is from its start.
+Content Sniff(std::string_view file);
+
+inline bool IsModel(Content content) {
+  return content == Content::kOnnx || content == Content::kProgramDesc || content == Content::kPir;
+}
+
+/// Throws an error that says what the file is instead of `wanted`, and what to do about it.
+[[noreturn]] void Refuse(Content content, std::string_view wanted);
+
+}  // namespace proa
