@@ -124,7 +124,8 @@ class Paddle(Engine):
         config = self._inference.Config(str(self.model), str(self.model.with_suffix(".pdiparams")))
         config.disable_gpu()
         config.disable_glog_info()
-        config.enable_memory_optim()
+        # With a PIR program, this setting makes the predictor throw.
+        config.enable_memory_optim(self.model.suffix == ".pdmodel")
         config.set_cpu_math_library_num_threads(self.threads)
         self.configure(config)
         predictor = self._inference.create_predictor(config)
