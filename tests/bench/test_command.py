@@ -1,0 +1,50 @@
+"""The benchmark from its command line, on a row of one small convolution."""
+
+import json
+
+import pytest
+
+from bench.command import main
+from bench.engines import ENGINES
+from bench.suite import ROWS, Row
+from bench.zoo.inputs import Blobs, Shapes
+from bench.zoo.sources import Published
+from tests import tiny_models
+from tests.bench import fake_engines
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    tiny_models.save(tiny_models.convolution(), tmp_path / "tiny.onnx")
+    row = Row("tiny", (Published("tiny.onnx"),), Blobs(), Shapes(1, 3, 48, 40))
+    monkeypatch.setitem(ROWS, row.name, row)
+    # The command sets this. Naming it here has it restored afterwards.
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    return lambda *words: main([f"--models={tmp_path}", "--threads=1", "--rounds=1", *words])
+
+
+def test_real_engines_are_compared_and_a_missing_model_is_skipped_visibly(bench, tmp_path, capsys):
+    files = [f"--json={tmp_path / 'out.json'}", f"--markdown={tmp_path / 'out.md'}"]
+    assert bench("--rows", "tiny", "cls-fixed", *files) == 0
+
+    assert "Skipped cls-fixed: there is no" in capsys.readouterr().out
+    assert "| row | threads | proa | onnxruntime | openvino |" in (tmp_path / "out.md").read_text()
+    (standings,) = json.loads((tmp_path / "out.json").read_text())["standings"]
+    assert standings["speed_ratio"] > 0
+    assert not standings["withdrawals"]
+
+
+def test_differing_answers_fail_and_print_no_times(bench, monkeypatch, capsys):
+    monkeypatch.setitem(ENGINES, "proa", fake_engines.Ours)
+    monkeypatch.setitem(ENGINES, "wrong", fake_engines.SlightlyWrong)
+    assert bench("--rows=tiny", "--seed=5", "--engines", "wrong", "proa") == 1
+
+    output = capsys.readouterr()
+    assert not output.out
+    assert "wrong (onnx) against proa (onnx): output 0 differs by 2.0e-04" in output.err
+    assert "--seed 5" in output.err
+
+
+def test_a_run_that_measures_nothing_fails(bench, capsys):
+    assert bench("--rows=cls-fixed") == 1
+    assert "every row was skipped" in capsys.readouterr().err

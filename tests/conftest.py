@@ -1,0 +1,37 @@
+"""Fixtures for the models that are not part of the repository. A test that lacks one is skipped."""
+
+import pytest
+
+from bench.zoo import models
+from bench.zoo.sources import DEFAULT_MODELS, MissingModelError
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only under `./dev test --full`")
+
+
+@pytest.fixture(scope="session")
+def shared_models():
+    """The folder of published models and pictures."""
+    if not DEFAULT_MODELS.is_dir():
+        pytest.skip(f"there is no {DEFAULT_MODELS}")
+    return DEFAULT_MODELS
+
+
+@pytest.fixture(scope="session")
+def locate():
+    """Returns the main file of a model that bench/zoo/models.py names."""
+
+    def locate(source):
+        try:
+            return source.locate(DEFAULT_MODELS)
+        except MissingModelError as error:
+            pytest.skip(str(error))
+
+    return locate
+
+
+@pytest.fixture(scope="session")
+def minilm(locate):
+    """MiniLM's ONNX file, from the Hugging Face hub."""
+    return locate(models.MINILM)
