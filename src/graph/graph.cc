@@ -96,6 +96,14 @@ void Graph::EraseUnused() {
   }
 }
 
+void Graph::ResolveSizes() {
+  for (const Node& node : nodes_) {
+    for (const Value output : node.outputs) {
+      for (Dim& size : output.data_->type.shape) size = constraints_.Resolve(size);
+    }
+  }
+}
+
 std::string ToString(const Graph& graph) {
   std::unordered_map<Value, std::string, Value::Hash> names;
   for (const GraphInput& input : graph.inputs()) names[input.value] = input.name;

@@ -66,6 +66,8 @@ class Graph {
   void Replace(Value old_value, Value new_value);
   /// Erases the nodes and frees the constants that no output depends on.
   void EraseUnused();
+  /// In the shapes of all nodes, puts constants for the sizes that constraints tie to them.
+  void ResolveSizes();
 
   std::list<Node>& nodes() { return nodes_; }
   const std::list<Node>& nodes() const { return nodes_; }

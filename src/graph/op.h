@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,7 +38,7 @@ class Operands {
 };
 
 /// One execution of a node, by its reference implementation or by a kernel. Outputs never overlap
-/// inputs, and at least one output has elements.
+/// inputs.
 struct Call {
   std::span<const View> inputs;
   std::span<const View> outputs;
@@ -46,6 +47,10 @@ struct Call {
   Workers& workers;
 
   View Optional(size_t index) const { return index < inputs.size() ? inputs[index] : View(); }
+  /// Operators and kernels are called only if this holds.
+  bool HasWork() const {
+    return std::ranges::any_of(outputs, [](const View& output) { return output.size() > 0; });
+  }
 };
 
 /// Any operator, held by value.

@@ -106,10 +106,9 @@ std::vector<Tensor> EvaluateReference(const Op& op, std::span<const View> inputs
   for (const TensorType& type : types) results.emplace_back(type.dtype, numbers(type.shape));
   std::vector<View> outputs(results.size());
   std::ranges::transform(results, outputs.begin(), ViewOf);
-  if (std::ranges::any_of(outputs, [](const View& view) { return view.size() > 0; })) {
-    Workers workers;
-    op.Reference({inputs, outputs, numbers(op.Parameters()), workers});
-  }
+  Workers workers;
+  const Shape parameters = numbers(op.Parameters());
+  if (const Call call = {inputs, outputs, parameters, workers}; call.HasWork()) op.Reference(call);
   return results;
 }
 

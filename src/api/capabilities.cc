@@ -1,0 +1,28 @@
+#include "proa/capabilities.h"
+
+#include "cpu/kernels.h"
+#include "formats/model.h"
+
+namespace proa {
+
+std::string_view Version() { return PROA_VERSION; }
+
+std::map<std::string, std::vector<std::string>> SupportedOperators() {
+  return ConvertibleOperators();
+}
+
+std::vector<KernelInfo> Kernels() {
+  KernelRegistry registry;
+  cpu::RegisterKernels(registry, cpu::ChooseIsa(""));
+  std::vector<KernelInfo> infos;
+  for (const KernelDefinition& definition : registry.all()) infos.push_back(definition.info);
+  return infos;
+}
+
+std::vector<std::string> InstructionSets() {
+  std::vector<std::string> names;
+  for (const cpu::Isa isa : cpu::AvailableIsas()) names.emplace_back(cpu::NameOf(isa));
+  return names;
+}
+
+}  // namespace proa

@@ -1,0 +1,40 @@
+#include "cpu/kernels.h"
+#include "cpu/window_product.h"
+
+namespace proa::cpu {
+namespace {
+
+class ConvKernel final : public LayerKernel {
+ public:
+  ConvKernel(const Node& node, const Conv& op, Isa isa)
+      : window_(op.window),
+        product_(isa, WeightsOf(node).as(), WeightsOf(node).rows(), WeightsOf(node).columns(),
+                 BiasOf(node), op.groups, op.epilogue) {}
+
+  Traits TraitsFor(const Images& images) const override {
+    return {.cycles_per_pixel = product_.CyclesPerPixel(),
+            .channel_blocks = product_.channel_blocks(),
+            .scratch_floats = WindowProduct::ScratchFloats(window_, images)};
+  }
+
+  Region InputRegion(const Images& images, const Region& output) const override {
+    return WindowRegion(window_, images.input(), output);
+  }
+
+  void Compute(const Images& images, const Region& region, float* scratch) const override {
+    product_.Compute(window_.Resolved(images.input().height, images.input().width), images, region, scratch);
+  }
+
+ private:
+  Window window_;
+  WindowProduct product_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa) {
+  if (!LayerKernel::CanPack(node)) return nullptr;
+  return std::make_unique<ConvKernel>(node, *node.op.As<Conv>(), isa);
+}
+
+}  // namespace proa::cpu

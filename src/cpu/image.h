@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/workers.h"
+#include "tensor/view.h"
+
+namespace proa::cpu {
+
+/// Channels-last pixels with any strides. The sizes are those of the whole tensor, and say where
+/// its padding begins, though memory need exist only for the pixels that a kernel is asked to touch.
+struct Image {
+  float* data = nullptr;
+  int64_t batch = 0;
+  int64_t height = 0;
+  int64_t width = 0;
+  int64_t channels = 0;
+  int64_t batch_stride = 0;
+  int64_t row_stride = 0;
+  int64_t pixel_stride = 0;
+
+  /// A tensor of any rank: its first axis is the batch, and its last the channels. Unless its rank
+  /// is 4, those between make one row. A missing operand gives an image without data.
+  static Image Of(const View& view) {
+    const size_t rank = view.rank();
+    const int64_t channels = view.columns();
+    const int64_t batch = rank >= 2 ? view.shape[0] : 1;
+    const int64_t height = rank == 4 ? view.shape[1] : 1;
+    const int64_t width = rank == 4  ? view.shape[2]
+                          : rank > 2 ? Product(view.shape.subspan(1, rank - 2))
+                                     : 1;
+    return {view.as(),        batch,   height, width, channels, height * width * channels,
+            width * channels, channels};
+  }
+
+  float* Pixel(int64_t item, int64_t row, int64_t column) const {
+    return data + (item * batch_stride + row * row_stride + column * pixel_stride);
+  }
+};
+
+/// A block of an image's pixels.
+struct Region {
+  Range batch;
+  Range rows;
+  Range columns;
+  /// Which of the kernel's ChannelBlocks() to compute.
+  Range blocks = {0, 1};
+};
+
+}  // namespace proa::cpu

@@ -1,0 +1,91 @@
+#include "cpu/image_kernel.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace proa::cpu {
+namespace {
+
+/// Cuts the output into bands along one axis, counted on through the batch. Consecutive layers get
+/// like cuts, so each thread mostly reads what it wrote itself.
+class Bands {
+ public:
+  Bands(const Image& image, int64_t column_multiple)
+      : image_(&image),
+        by_columns_(image.width > 2 * image.height),
+        // Kernels' tiles are up to 2 rows high and 8 columns wide.
+        unit_(by_columns_ ? std::lcm(column_multiple, 8) : 2),
+        per_item_(CeilDiv(by_columns_ ? image.width : image.height, unit_)) {}
+
+  int64_t count() const { return image_->batch * per_item_; }
+
+  /// Calls `visit` with the few regions that make up some bands.
+  void ForRegions(Range bands, Range blocks, const auto& visit) const {
+    while (bands.size() > 0) {
+      const int64_t item = bands.begin / per_item_;
+      const int64_t first = bands.begin % per_item_;
+      const int64_t items = first == 0 ? std::max<int64_t>(bands.size() / per_item_, 1) : 1;
+      const int64_t count = std::min(bands.size(), per_item_ - first);
+      Region region = {{item, item + items}, {0, image_->height}, {0, image_->width}, blocks};
+      Range& cut = by_columns_ ? region.columns : region.rows;
+      cut = {first * unit_, std::min((first + count) * unit_, cut.end)};
+      visit(region);
+      bands.begin += items * count;
+    }
+  }
+
+ private:
+  const Image* image_;
+  bool by_columns_;
+  int64_t unit_;
+  int64_t per_item_;
+};
+
+/// Into how many parts to cut the channels. A task reads its pixels and its channels' weights, and
+/// the sum of those is least when it has about as many of one as of the other.
+int64_t ChannelParts(const Image& output, int64_t tasks, int64_t bands, int64_t blocks) {
+  const int64_t pixels = output.batch * output.height * output.width;
+  int64_t parts = 1;
+  while (2 * parts <= std::min(tasks, blocks) &&
+         (tasks / parts > bands || output.channels / parts > 2 * pixels * parts / tasks)) {
+    parts *= 2;
+  }
+  return parts;
+}
+
+}  // namespace
+
+void ImageKernel::Run(const Call& call) const {
+  Images images = {.output = Image::Of(call.outputs[0])};
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.inputs[i] && !HasPacked(i)) images.inputs[i] = Image::Of(call.inputs[i]);
+  }
+  const Traits traits = TraitsFor(images);
+  const Bands bands(images.output, traits.column_multiple);
+  const int64_t tasks = call.workers.TasksFor(call.outputs[0].rows() * traits.cycles_per_pixel);
+  const int64_t channel_parts = ChannelParts(images.output, tasks, bands.count(), traits.channel_blocks);
+  const int64_t band_parts = std::min(CeilDiv(tasks, channel_parts), bands.count());
+  call.workers.For(band_parts * channel_parts, traits.scratch_floats, [&](int64_t task, float* scratch) {
+    bands.ForRegions(Range{0, bands.count()}.Part(task % band_parts, band_parts),
+                     Range{0, traits.channel_blocks}.Part(task / band_parts, channel_parts),
+                     [&](const Region& region) { Compute(images, region, scratch); });
+  });
+}
+
+Range SourcesWithin(const WindowAxis& axis, Range outputs, int64_t input_size) {
+  const Range sources = axis.Sources(outputs);
+  return {std::clamp<int64_t>(sources.begin, 0, input_size), std::clamp<int64_t>(sources.end, 0, input_size)};
+}
+
+Region WindowRegion(const Window& window, const Image& input, const Region& output) {
+  const Window padded = window.Resolved(input.height, input.width);
+  return {output.batch, SourcesWithin(padded.y, output.rows, input.height),
+          SourcesWithin(padded.x, output.columns, input.width)};
+}
+
+bool LayerKernel::CanPack(const Node& node) {
+  const View weights = WeightsOf(node);
+  return weights && weights.size() > 0 && (!node.Optional(kLayerBias) || BiasOf(node) != nullptr);
+}
+
+}  // namespace proa::cpu

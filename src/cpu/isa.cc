@@ -1,0 +1,40 @@
+#include "cpu/isa.h"
+
+#include "base/text.h"
+
+namespace proa::cpu {
+
+std::vector<Isa> AvailableIsas() {
+#if defined(__x86_64__)
+  // These builtins also check that the operating system saves the wider registers.
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512bw");
+  if (avx2 && avx512) return {Isa::kAvx512, Isa::kAvx2, Isa::kBaseline};
+  if (avx2) return {Isa::kAvx2, Isa::kBaseline};
+#endif
+  return {Isa::kBaseline};
+}
+
+std::string_view NameOf(Isa isa) {
+  if (isa == Isa::kAvx512) return "avx512";
+  if (isa == Isa::kAvx2) return "avx2";
+#if defined(__aarch64__)
+  return "neon";
+#else
+  return "baseline";
+#endif
+}
+
+Isa ChooseIsa(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Isa isa : AvailableIsas()) {
+    if (name.empty() || name == NameOf(isa)) return isa;
+    names.push_back(NameOf(isa));
+  }
+  Fail<UnsupportedError>("instruction set '{}' is not available; this CPU has {}", name, Join(names));
+}
+
+}  // namespace proa::cpu

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace proa::cpu {
+
+/// The instruction sets that the routines in simd/ are compiled for.
+enum class Isa : uint8_t {
+  /// What every CPU of the architecture has: SSE2 on x86-64, and NEON on ARM64.
+  kBaseline,
+  kAvx2,
+  kAvx512,
+};
+
+/// Those that this CPU and its operating system support, the best first.
+std::vector<Isa> AvailableIsas();
+
+std::string_view NameOf(Isa isa);
+
+/// The best one for an empty name. Throws UnsupportedError for one that is not available.
+Isa ChooseIsa(std::string_view name);
+
+}  // namespace proa::cpu

@@ -1,0 +1,46 @@
+#include "cpu/kernels.h"
+
+#include <array>
+
+namespace proa::cpu {
+namespace {
+
+struct Entry {
+  const char* op;
+  const char* name;
+  const char* layout;
+  std::unique_ptr<Kernel> (*make)(const Node&, Isa);
+};
+
+constexpr const char* kImage = "channels-last";
+constexpr const char* kPlain = "row-major";
+
+/// An operator's kernels are tried in this order.
+constexpr auto kEntries = std::to_array<Entry>({
+    {"AdaptivePool", "adaptive-pool", kImage, MakeAdaptivePool},
+    {"Attention", "attention", kPlain, MakeAttention},
+    {"Chain", "chain", kPlain, MakeChain},
+    {"Conv", "depthwise", kImage, MakeDepthwise},
+    {"Conv", "conv", kImage, MakeConv},
+    {"ConvTranspose", "conv-transpose", kImage, MakeConvTranspose},
+    {"LayerNorm", "layer-norm", kPlain, MakeLayerNorm},
+    {"Linear", "linear", kImage, MakeLinear},
+    {"Lstm", "lstm", kPlain, MakeLstm},
+    {"MatMul", "matmul", kPlain, MakeMatMul},
+    {"Pool", "pool", kImage, MakePool},
+    {"Reduce", "reduce", kPlain, MakeReduce},
+    {"Resize", "resize", kImage, MakeResize},
+    {"Softmax", "softmax", kPlain, MakeSoftmax},
+    {"Transpose", "interleave", kPlain, MakeInterleave},
+});
+
+}  // namespace
+
+void RegisterKernels(KernelRegistry& registry, Isa isa) {
+  for (const Entry& entry : kEntries) {
+    registry.Add({{entry.op, entry.name, "cpu", "fp32", entry.layout},
+                  [make = entry.make, isa](const Node& node) { return make(node, isa); }});
+  }
+}
+
+}  // namespace proa::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "cpu/isa.h"
+#include "runtime/kernel.h"
+
+namespace proa::cpu {
+
+/// Adds every tuned CPU kernel.
+void RegisterKernels(KernelRegistry& registry, Isa isa);
+
+// Each returns null for a node that it does not cover.
+std::unique_ptr<Kernel> MakeAdaptivePool(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeChain(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeDepthwise(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeInterleave(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeLstm(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeMatMul(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakePool(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeSoftmax(const Node& node, Isa isa);
+
+}  // namespace proa::cpu

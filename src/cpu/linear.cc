@@ -1,0 +1,53 @@
+#include "cpu/gemm.h"
+#include "cpu/image_kernel.h"
+#include "cpu/kernels.h"
+
+namespace proa::cpu {
+namespace {
+
+class LinearKernel final : public LayerKernel {
+ public:
+  LinearKernel(const Node& node, Isa isa)
+      : isa_(isa),
+        epilogue_(node.op.As<Linear>()->epilogue),
+        weights_(isa, WeightsOf(node).shape[0], WeightsOf(node).shape[1]) {
+    weights_.Pack({WeightsOf(node).as(), weights_.columns()}, BiasOf(node));
+  }
+
+  Traits TraitsFor(const Images& images) const override {
+    const bool is_gated = images.inputs[kLayerGate].data != nullptr;
+    return {.cycles_per_pixel = weights_.CyclesPerRow(),
+            .channel_blocks = weights_.panels(),
+            .scratch_floats = is_gated ? Gemm::GateScratchFloats(weights_.depth()) : 0};
+  }
+
+  Region InputRegion(const Images&, const Region& output) const override { return output; }
+
+  void Compute(const Images& images, const Region& region, float* scratch) const override {
+    const Image& gate = images.inputs[kLayerGate];
+    const int64_t column = region.columns.begin;
+    Gemm gemm(isa_, weights_, region.blocks, {weights_.depth()}, epilogue_);
+    for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
+      if (gate.data != nullptr) gemm.SetGate(gate.Pixel(item, 0, 0), scratch);
+      for (int64_t row = region.rows.begin; row < region.rows.end; ++row) {
+        gemm.Add(region.columns.size(), PixelsOf(images.input(), item, row, column),
+                 PixelsOf(images.output, item, row, column),
+                 PixelsOf(images.residual(), item, row, column));
+      }
+    }
+    gemm.Flush();
+  }
+
+ private:
+  Isa isa_;
+  Epilogue epilogue_;
+  PackedMatrix weights_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa) {
+  return LayerKernel::CanPack(node) ? std::make_unique<LinearKernel>(node, isa) : nullptr;
+}
+
+}  // namespace proa::cpu

@@ -1,0 +1,100 @@
+#include "cpu/simd/elementwise.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "cpu/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/elementwise.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::cpu::HWY_NAMESPACE {
+namespace {
+
+void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
+  const Unary op = unary;  // A copy, which stores through `y` cannot change.
+  const auto map = [=](const auto& f) PROA_VECTOR_LAMBDA {
+    ForVectors(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
+      access.Store(f(access.Load(x + i)), y + i);
+    });
+  };
+  const Vector scale = Splat(op.scale);
+  using enum Unary::Fn;
+  switch (op.fn) {
+    case kIdentity:
+      if (x != y) std::memcpy(y, x, count * sizeof(float));
+      return;
+    case kClamp:
+    case kGate: return WithCheapActivation(op, map);
+    case kLeakyRelu:
+      return map([&](Vector v) PROA_VECTOR_LAMBDA { return hn::IfNegativeThenElse(v, hn::Mul(v, scale), v); });
+    case kSigmoid: return map([](Vector v) PROA_VECTOR_LAMBDA { return Sigmoid(v); });
+    case kSwish: return map([&](Vector v) PROA_VECTOR_LAMBDA { return TimesSigmoid(v, hn::Mul(v, scale)); });
+    case kTanh: return map([](Vector v) PROA_VECTOR_LAMBDA { return Tanh(v); });
+    case kGelu: return map([](Vector v) PROA_VECTOR_LAMBDA { return Gelu(v); });
+    case kGeluTanh: return map([](Vector v) PROA_VECTOR_LAMBDA { return GeluTanh(v); });
+    case kErf: return map([](Vector v) PROA_VECTOR_LAMBDA { return Erf(v); });
+    case kExp: return map([](Vector v) PROA_VECTOR_LAMBDA { return Exp(v); });
+    case kSqrt: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Sqrt(v); });
+    case kAbs: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Abs(v); });
+    case kFloor: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Floor(v); });
+    case kCeil: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Ceil(v); });
+    case kLog:
+      for (int64_t i = 0; i < count; ++i) y[i] = std::log(x[i]);
+  }
+}
+
+void ApplyBinary(Binary op, const float* a, const float* b, float* y, int64_t count) {
+  const auto zip = [=](const auto& f) PROA_VECTOR_LAMBDA {
+    ForVectors(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
+      access.Store(f(access.Load(a + i), access.Load(b + i)), y + i);
+    });
+  };
+  using enum Binary::Fn;
+  switch (op.fn) {
+    case kAdd: return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::Add(u, v); });
+    case kSub: return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::Sub(u, v); });
+    case kMul: return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::Mul(u, v); });
+    case kDiv: return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::Div(u, v); });
+    case kMin:
+      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA {
+        return hn::IfThenElse(hn::Or(hn::Lt(u, v), hn::IsNaN(u)), u, v);
+      });
+    case kMax:
+      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA {
+        return hn::IfThenElse(hn::Or(hn::Gt(u, v), hn::IsNaN(u)), u, v);
+      });
+    case kPRelu:
+      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::IfNegativeThenElse(u, hn::Mul(u, v), u); });
+    case kPow:
+      for (int64_t i = 0; i < count; ++i) y[i] = std::pow(a[i], b[i]);
+  }
+}
+
+void Interleave3(const float* planes, int64_t plane_stride, float* y, int64_t count) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const float* x = planes + i;
+    hn::StoreInterleaved3(Whole{}.Load(x), Whole{}.Load(x + plane_stride),
+                          Whole{}.Load(x + 2 * plane_stride), kFloats, y + 3 * i);
+  }
+  for (; i < count; ++i) {
+    for (int64_t plane = 0; plane < 3; ++plane) y[3 * i + plane] = planes[plane * plane_stride + i];
+  }
+}
+
+constexpr ElementwiseRoutines kRoutines = {ApplyUnary, ApplyBinary, Interleave3};
+
+}  // namespace
+}  // namespace proa::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+const proa::cpu::ElementwiseRoutines& proa::cpu::ElementwiseFor(Isa isa) {
+  return PROA_FOR_ISA(isa, kRoutines);
+}
+#endif

@@ -1,0 +1,79 @@
+#include "cpu/simd/pixels.h"
+
+#include "cpu/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/pixels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Pools `kVectors` vectors of channels at once, which hides the latency of each one's chain.
+template <bool kMax, int kVectors>
+HWY_INLINE void PoolVectors(const PoolTask& task, int64_t channel, Partial last, float* pixel) {
+  Tile<1, kVectors> results;
+  results.ForEach([&](int, int, Vector& v) PROA_VECTOR_LAMBDA { v = Splat(kMax ? task.constant : 0); });
+  for (int64_t row = 0; row < task.rows; ++row) {
+    const float* from = task.corner + row * task.row_stride + channel;
+    for (int64_t column = 0; column < task.columns; ++column, from += task.column_stride) {
+      results.ForEach([&](int, int j, Vector& v) PROA_VECTOR_LAMBDA {
+        const Vector x = j + 1 < kVectors ? Whole{}.Load(from + j * kLanes) : last.Load(from + j * kLanes);
+        v = kMax ? hn::Max(x, v) : hn::Add(x, v);
+      });
+    }
+  }
+  const Vector factor = Splat(kMax ? 1 : task.constant);
+  results.ForEach([&](int, int j, Vector& v) PROA_VECTOR_LAMBDA {
+    float* to = pixel + channel + j * kLanes;
+    j + 1 < kVectors ? Whole{}.Store(hn::Mul(v, factor), to) : last.Store(hn::Mul(v, factor), to);
+  });
+}
+
+template <bool kMax, int kVectors = 6>
+HWY_INLINE void PoolChannels(const PoolTask& task, int64_t channel, float* pixel) {
+  for (; task.channels - channel > (kVectors - 1) * kLanes; channel += kVectors * kLanes) {
+    const int64_t in_last = HWY_MIN(task.channels - channel - (kVectors - 1) * kLanes, kLanes);
+    PoolVectors<kMax, kVectors>(task, channel, {static_cast<size_t>(in_last)}, pixel);
+  }
+  if constexpr (kVectors > 1) PoolChannels<kMax, kVectors - 1>(task, channel, pixel);
+}
+
+void PoolPixel(const PoolTask& task, float* pixel) {
+  task.kind == PoolKind::kMax ? PoolChannels<true>(task, 0, pixel) : PoolChannels<false>(task, 0, pixel);
+}
+
+HWY_INLINE Vector Blend(Vector a, Vector b, float weight) {
+  return hn::MulAdd(b, Splat(weight), hn::Mul(a, Splat(1 - weight)));
+}
+
+void ResizePixels(const ResizeTask& shared, float* pixels) {
+  const ResizeTask task = shared;  // A copy, which stores to the output cannot change.
+  for (const Resize::Sample sample : task.columns) {
+    const int64_t left = sample.first * task.input_stride;
+    const int64_t right = sample.second * task.input_stride;
+    ForVectors(task.channels, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
+      const auto along = [&](const float* row) PROA_VECTOR_LAMBDA {
+        return Blend(access.Load(row + left + i), access.Load(row + right + i), sample.weight);
+      };
+      access.Store(task.lower == nullptr
+                       ? access.Load(task.upper + left + i)
+                       : Blend(along(task.upper), along(task.lower), task.lower_weight),
+                   pixels + i);
+    });
+    pixels += task.output_stride;
+  }
+}
+
+constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels};
+
+}  // namespace
+}  // namespace proa::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+const proa::cpu::PixelRoutines& proa::cpu::PixelsFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
+#endif

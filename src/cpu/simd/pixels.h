@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cpu/isa.h"
+#include "ops/resampling.h"
+
+namespace proa::cpu {
+
+/// A rectangle of pixels, and what to make of each of its channels.
+struct PoolTask {
+  PoolKind kind;
+  const float* corner;
+  int64_t rows;
+  int64_t row_stride;
+  int64_t columns;
+  int64_t column_stride;
+  int64_t channels;
+  /// The start of a maximum, or the factor on a sum.
+  float constant;
+};
+
+/// Output pixels that all lie between the same two input rows.
+struct ResizeTask {
+  const float* upper;
+  /// Null to copy the nearest pixels of `upper`.
+  const float* lower;
+  float lower_weight;
+  std::span<const Resize::Sample> columns;
+  int64_t input_stride;
+  int64_t output_stride;
+  int64_t channels;
+};
+
+/// Functions that treat all the channels of a pixel alike.
+struct PixelRoutines {
+  void (*pool)(const PoolTask& task, float* pixel);
+  void (*resize)(const ResizeTask& task, float* pixels);
+};
+
+const PixelRoutines& PixelsFor(Isa isa);
+
+}  // namespace proa::cpu

@@ -1,0 +1,111 @@
+#include "cpu/window_product.h"
+
+#include <algorithm>
+
+namespace proa::cpu {
+namespace {
+
+// A tile fills a block of the product. It is wider than high, since rows are what is contiguous.
+constexpr int64_t kTileColumns = 48;
+
+int64_t TileRows(int64_t columns) { return Gemm::kBlockRows / columns; }
+
+/// Copies some rows and columns of one item to `memory`, with zeros where they leave the image.
+Image PaddedCopy(const Image& input, int64_t item, Range rows, Range columns, float* memory) {
+  Image patch = input;
+  patch.batch_stride = 0;
+  patch.pixel_stride = input.channels;
+  patch.row_stride = columns.size() * input.channels;
+  patch.data = memory - (rows.begin * patch.row_stride + columns.begin * patch.pixel_stride);
+  const int64_t left = std::clamp<int64_t>(0, columns.begin, columns.end);
+  const int64_t right = std::clamp(input.width, left, columns.end);
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    float* to = patch.Pixel(item, row, columns.begin);
+    if (row >= 0 && row < input.height) {
+      to = std::fill_n(to, (left - columns.begin) * input.channels, 0.0F);
+      to = std::copy_n(input.Pixel(item, row, left), (right - left) * input.channels, to);
+    }
+    std::fill(to, patch.Pixel(item, row, columns.end), 0.0F);
+  }
+  return patch;
+}
+
+}  // namespace
+
+WindowProduct::WindowProduct(Isa isa, const float* weights, int64_t depth, int64_t channels,
+                             const float* bias, int64_t groups, const Epilogue& epilogue)
+    : isa_(isa), epilogue_(epilogue) {
+  const int64_t width = channels / groups;
+  for (int64_t first = 0; first < channels; first += width) {
+    groups_.emplace_back(isa, depth, width)
+        .Pack({weights + first, channels}, bias != nullptr ? bias + first : nullptr);
+  }
+}
+
+int64_t WindowProduct::channel_blocks() const {
+  return groups_.size() > 1 ? std::ssize(groups_) : groups_[0].panels();
+}
+
+int64_t WindowProduct::ScratchFloats(const Window& window, const Images& images) {
+  // The narrowest tiles are the tallest, so the largest patch is found by trying each width.
+  const auto span = [](const WindowAxis& axis, int64_t outputs) {
+    return axis.Sources({0, outputs}).size();
+  };
+  int64_t pixels = 0;
+  for (int64_t columns = 1; columns <= std::min(kTileColumns, images.output.width); ++columns) {
+    const int64_t rows = std::min(TileRows(columns), images.output.height);
+    pixels = std::max(pixels, CheckedMul(span(window.y, rows), span(window.x, columns)));
+  }
+  return CheckedMul(pixels, images.input().channels);
+}
+
+void WindowProduct::Compute(const Window& window, const Images& images, const Region& region,
+                            float* scratch) const {
+  const int64_t across = CeilDiv(region.columns.size(), kTileColumns);
+  const int64_t down = CeilDiv(region.rows.size(), TileRows(CeilDiv(region.columns.size(), across)));
+  for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
+    for (int64_t i = 0; i < down; ++i) {
+      for (int64_t j = 0; j < across; ++j) {
+        ComputeTile(window, images,
+                    {{item, item + 1}, region.rows.Part(i, down), region.columns.Part(j, across), region.blocks},
+                    scratch);
+      }
+    }
+  }
+}
+
+void WindowProduct::ComputeTile(const Window& window, const Images& images, const Region& tile,
+                                float* scratch) const {
+  const auto& [y, x, padding] = window;
+  const int64_t item = tile.batch.begin;
+  const Range rows = y.Sources(tile.rows);
+  const Range columns = x.Sources(tile.columns);
+  Image input = images.input();
+  if (rows.begin < 0 || rows.end > input.height || columns.begin < 0 || columns.end > input.width) {
+    input = PaddedCopy(input, item, rows, columns, scratch);
+  }
+
+  const bool is_grouped = groups_.size() > 1;
+  const int64_t depth = input.channels / std::ssize(groups_);
+  RowLayout layout = {depth, x.size, x.dilation * input.pixel_stride, y.size, y.dilation * input.row_stride};
+  if (layout.run_stride == depth) layout.length *= std::exchange(layout.runs, 1);
+
+  const Range groups = is_grouped ? tile.blocks : Range{0, 1};
+  for (int64_t group = groups.begin; group < groups.end; ++group) {
+    const PackedMatrix& weights = groups_[group];
+    Gemm gemm(isa_, weights, is_grouped ? Range{0, weights.panels()} : tile.blocks, layout, epilogue_);
+    for (int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+      auto out = PixelsOf(images.output, item, row, tile.columns.begin);
+      auto residual = PixelsOf(images.residual(), item, row, tile.columns.begin);
+      out.first += group * weights.columns();
+      if (residual.first != nullptr) residual.first += group * weights.columns();
+      gemm.Add(tile.columns.size(),
+               {input.Pixel(item, y.Source(row, 0), columns.begin) + group * depth,
+                x.stride * input.pixel_stride},
+               out, residual);
+    }
+    gemm.Flush();
+  }
+}
+
+}  // namespace proa::cpu

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/gemm.h"
+#include "cpu/image_kernel.h"
+
+namespace proa::cpu {
+
+/// A dense or grouped convolution as a product whose left rows are windows of the input, read in
+/// place. Only a tile that reaches into the padding is copied first, and then each pixel just once.
+class WindowProduct {
+ public:
+  /// `weights` has a row per tap and input channel, in Conv's order, and `channels` columns.
+  WindowProduct(Isa isa, const float* weights, int64_t depth, int64_t channels, const float* bias,
+                int64_t groups, const Epilogue& epilogue);
+
+  /// These are its groups if it has several, or else its panels.
+  int64_t channel_blocks() const;
+  int64_t CyclesPerPixel() const { return std::ssize(groups_) * groups_[0].CyclesPerRow(); }
+  static int64_t ScratchFloats(const Window& window, const Images& images);
+
+  /// The window's padding is explicit, and here it may be negative.
+  void Compute(const Window& window, const Images& images, const Region& region, float* scratch) const;
+
+ private:
+  void ComputeTile(const Window& window, const Images& images, const Region& tile, float* scratch) const;
+
+  Isa isa_;
+  Epilogue epilogue_;
+  std::vector<PackedMatrix> groups_;
+};
+
+}  // namespace proa::cpu

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace proa {
+
+/// Applies every rewrite that holds on any device. Results change by rounding at most.
+void Optimize(Graph& graph);
+
+}  // namespace proa

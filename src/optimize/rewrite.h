@@ -1,0 +1,36 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "ops/builder.h"
+
+namespace proa {
+
+struct Rule {
+  std::string_view name;
+  /// Builds and returns a replacement for `root`, or returns an empty value to decline.
+  Value (*apply)(Value root, GraphBuilder& b);
+};
+
+using Rules = std::span<const Rule>;
+
+/// Offers each node to each rule, in order, until none applies. A replacement of another type is
+/// an error that names its rule.
+void Rewrite(Graph& graph, std::initializer_list<Rules> rule_sets);
+
+/// Whether the shapes are equal in every run, given that they are known to broadcast.
+bool SameShape(const Dims& a, const Dims& b);
+
+// The rule sets, a file each.
+Rules ActivationRules();
+Rules NormalizationRules();
+Rules AttentionRules();
+Rules LayoutRules();
+Rules UnitTransposeRules();
+Rules LayerRules();
+Rules EpilogueRules();
+Rules ChainRules();
+
+}  // namespace proa

@@ -1,0 +1,76 @@
+// Brings products into the form of layers, and folds the constants around them into their weights.
+
+#include <algorithm>
+
+#include "ops/compose.h"
+#include "ops/products.h"
+#include "optimize/formulas.h"
+#include "optimize/layer.h"
+#include "optimize/rewrite.h"
+
+namespace proa {
+namespace {
+
+Value MatMulAsLinear(Value root, GraphBuilder& b) {
+  if (ProducedBy<MatMul>(root) == nullptr) return {};
+  const Value weights = OperandOf(root, 1);
+  if (weights.constant() == nullptr || weights.rank() != 2) return {};
+  return b.Apply(Linear{}, root.producer()->inputs);
+}
+
+Value PointwiseConvAsLinear(Value root, GraphBuilder& b) {
+  const Conv* conv = ProducedBy<Conv>(root);
+  if (conv == nullptr || conv->groups != 1 || conv->window.y != WindowAxis{} ||
+      conv->window.x != WindowAxis{}) {
+    return {};
+  }
+  Values operands = root.producer()->inputs;
+  operands[kLayerWeights] = compose::Squeeze(b, operands[kLayerWeights], {0, 1});
+  return b.Apply(Linear{conv->epilogue}, std::move(operands));
+}
+
+/// layer(x) + c, - c, * c or / c, for one c per output channel. Batch norm is two of these.
+Value FoldChannelConstant(Value root, GraphBuilder& b) {
+  using enum Binary::Fn;
+  const Binary* op = ProducedBy<Binary>(root);
+  if (op == nullptr || (op->fn != kAdd && op->fn != kSub && op->fn != kMul && op->fn != kDiv)) {
+    return {};
+  }
+  const size_t side = op->IsCommutative() && OperandOf(root, 0).constant() != nullptr ? 1 : 0;
+  const Value x = OperandOf(root, side);
+  const Value c = OperandOf(root, 1 - side);
+  std::optional<Layer> layer = Layer::Absorbable(x);
+  if (!layer || !layer->IsAffine() || !IsPerChannel(c, x)) return {};
+  if (op->fn == kDiv && std::ranges::count(c.constant()->values<float>(), 0.0F) > 0) return {};
+
+  const Value vector = compose::Flatten(b, c, 0, -1);
+  Value& weights = layer->operands[kLayerWeights];
+  Value& bias = layer->operands[kLayerBias];
+  if (op->fn == kMul || op->fn == kDiv) weights = b.Apply(*op, {weights, vector});
+  bias = b.Apply(*op, {bias ? bias : compose::Fill(b, {x.dim(-1)}, 0), vector});
+  return layer->Build(b);
+}
+
+/// x + x * g -> x * (g + 1), where g is smaller than x, as in a residual squeeze-and-excitation.
+Value FactorResidualGate(Value root, GraphBuilder& b) {
+  static const Pattern x;
+  static const Pattern gate;
+  static const Pattern sum = x + (x * gate).SoleUse();
+  const auto m = Match::Find(sum, root);
+  if (!m || SameShape((*m)[gate].shape(), root.shape())) return {};
+  return compose::Mul(b, (*m)[x], compose::Add(b, (*m)[gate], b.Scalar(1, root.dtype())));
+}
+
+}  // namespace
+
+Rules LayerRules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"matmul as linear", MatMulAsLinear},
+      {"pointwise convolution as linear", PointwiseConvAsLinear},
+      {"fold channel constant", FoldChannelConstant},
+      {"factor residual gate", FactorResidualGate},
+  });
+  return kRules;
+}
+
+}  // namespace proa

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/memory.h"
+#include "base/workers.h"
+#include "proa/engine.h"
+#include "runtime/plan.h"
+
+namespace proa {
+
+/// All that changes while a plan runs: its sizes and its arena. It serves one run at a time, and
+/// once its arena has grown, a run allocates only its outputs.
+class Context {
+ public:
+  /// Both must outlive the context.
+  Context(const Plan& plan, ThreadPool* pool);
+
+  /// The inputs must have the dtypes, ranks and constant sizes of the graph's, and agree on their
+  /// symbols. Throws InputError if their sizes break a constraint. With a `profile`, appends an
+  /// entry per stage.
+  Tensors Run(std::span<const View> inputs, std::vector<StageProfile>* profile = nullptr);
+
+  /// The bytes of arena that it holds.
+  size_t ArenaBytes() const;
+
+ private:
+  ShapeSpan Sizes(Range range) const { return std::span(sizes_).subspan(range.begin, range.size()); }
+  std::span<View> Views(Range range) { return std::span(views_).subspan(range.begin, range.size()); }
+  View ViewOf(const Plan::Operand& operand) const;
+
+  void EvaluateSizes(const Plan::Segment& segment);
+  void PlaceBuffers(size_t segment);
+  void RunStage(const Plan::Stage& stage, std::vector<StageProfile>* profile);
+  void BindSymbols(const Plan::Segment& segment);
+  Tensor TakeOutput(size_t index);
+
+  const Plan* plan_;
+  Workers workers_;
+  std::vector<int64_t> registers_;
+  /// The values of the plan's size table.
+  std::vector<int64_t> sizes_;
+  /// By operand.
+  std::vector<View> views_;
+  /// By buffer.
+  std::vector<void*> addresses_;
+  /// By segment, so that one can grow while the values in an earlier one are alive.
+  std::vector<PageBuffer> arenas_;
+  /// By output: memory that stages write to and that the caller will own.
+  std::vector<std::shared_ptr<void>> results_;
+  // Room for one segment's layout.
+  std::vector<int64_t> bytes_;
+  std::vector<int64_t> offsets_;
+};
+
+/// A shape as the public interface spells it.
+std::vector<Size> PublicShape(const Dims& shape);
+
+StageInfo InfoOf(const Plan::Stage& stage);
+
+}  // namespace proa

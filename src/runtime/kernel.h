@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "proa/capabilities.h"
+
+namespace proa {
+
+/// One node, made ready to run at any shape. It is immutable, so runs can share it.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  virtual void Run(const Call& call) const = 0;
+
+  /// True for a constant operand that the kernel has packed for itself. The plan frees those, and
+  /// passes only their shape.
+  virtual bool HasPacked(size_t /*operand*/) const { return false; }
+};
+
+/// Not present unless the operand is there and is a constant.
+inline View ConstantOperand(const Node& node, size_t operand) {
+  const Value value = node.Optional(operand);
+  return value && value.constant() != nullptr ? ViewOf(*value.constant()) : View();
+}
+
+struct KernelDefinition {
+  KernelInfo info;
+  /// Returns null for a node that this kernel does not cover.
+  std::function<std::unique_ptr<Kernel>(const Node&)> create;
+};
+
+/// The kernels that a plan may choose from, the preferred first.
+class KernelRegistry {
+ public:
+  struct Choice {
+    std::string name;
+    std::unique_ptr<Kernel> kernel;
+  };
+
+  void Add(KernelDefinition definition) { definitions_.push_back(std::move(definition)); }
+  const std::vector<KernelDefinition>& all() const { return definitions_; }
+
+  /// The first kernel that covers the node, or else its operator's reference implementation.
+  Choice Choose(const Node& node) const;
+
+ private:
+  std::vector<KernelDefinition> definitions_;
+};
+
+}  // namespace proa

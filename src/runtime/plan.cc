@@ -1,0 +1,224 @@
+#include "runtime/plan.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "ops/layers.h"
+#include "ops/movement.h"
+#include "ops/sizes.h"
+
+namespace proa {
+namespace {
+
+/// Only the proportions of buffers matter to the layout, and those hardly depend on this.
+constexpr int64_t kTypicalSize = 64;
+
+std::string Description(const Node& node) {
+  std::string text = node.op.Describe();
+  if (node.op.As<Linear>() || node.op.As<Conv>() || node.op.As<ConvTranspose>()) {
+    if (node.Optional(kLayerGate)) text += " gated";
+    if (node.Optional(kLayerResidual)) text += " residual";
+  }
+  return text;
+}
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const KernelRegistry& kernels)
+      : graph_(&graph),
+        kernels_(&kernels),
+        plan_{.size_program = SizeProgram(graph.constraints().symbols().size())},
+        segment_of_symbol_(graph.constraints().symbols().size()) {
+    for (const Symbol& symbol : graph.constraints().symbols()) {
+      typical_symbols_.push_back(symbol.declared.value_or(kTypicalSize));
+    }
+  }
+
+  Plan Finish() && {
+    AssignSymbolsToSegments();
+    OpenSegment();
+    for (const GraphInput& input : graph_->inputs()) AddInput(input.value);
+    for (const Node& node : graph_->nodes()) {
+      try {
+        AddNode(node);
+      } catch (...) {
+        RethrowWithContext(node.origin);
+      }
+    }
+    for (const GraphOutput& output : graph_->outputs()) AddOutput(output);
+    CloseSegment();
+    LayOutArenas();
+    return std::move(plan_);
+  }
+
+ private:
+  /// What is known of a buffer that a stage writes.
+  struct Temporary {
+    size_t segment;
+    ArenaLayout::Buffer use;
+  };
+
+  void AssignSymbolsToSegments() {
+    size_t segment = 0;
+    for (const Node& node : graph_->nodes()) {
+      const BindSizes* bind = node.op.As<BindSizes>();
+      if (bind == nullptr) continue;
+      ++segment;
+      for (const Dim& symbol : bind->symbols) segment_of_symbol_[SymbolsOf(symbol)[0]] = segment;
+    }
+    constraints_.resize(segment + 1);
+    // Each constraint is checked as soon as its symbols are bound.
+    for (const Constraint& constraint : graph_->constraints().all()) {
+      size_t earliest = 0;
+      for (const Dim* side : {&constraint.actual, &constraint.wanted}) {
+        for (const int symbol : SymbolsOf(*side)) {
+          earliest = std::max(earliest, segment_of_symbol_[symbol]);
+        }
+      }
+      constraints_[earliest].push_back(&constraint);
+    }
+  }
+
+  void OpenSegment() {
+    Plan::Segment segment = {.instructions = {plan_.size_program.instructions()},
+                             .sizes = {std::ssize(plan_.size_table)},
+                             .stages = {std::ssize(plan_.stages)}};
+    for (const Constraint* constraint : constraints_[plan_.segments.size()]) {
+      segment.checks.push_back({*constraint, plan_.size_program.Compile(constraint->actual),
+                                plan_.size_program.Compile(constraint->wanted)});
+    }
+    plan_.segments.push_back(std::move(segment));
+  }
+
+  void CloseSegment() {
+    Plan::Segment& segment = plan_.segments.back();
+    segment.instructions.end = plan_.size_program.instructions();
+    segment.sizes.end = std::ssize(plan_.size_table);
+    segment.stages.end = std::ssize(plan_.stages);
+  }
+
+  Range AddSizes(const Dims& sizes) {
+    const int64_t begin = std::ssize(plan_.size_table);
+    for (const Dim& size : sizes) plan_.size_table.push_back(plan_.size_program.Compile(size));
+    return {begin, std::ssize(plan_.size_table)};
+  }
+
+  Plan::Operand Describe(Value value, std::optional<size_t> buffer) {
+    return {value.dtype(), AddSizes(value.shape()), buffer, true};
+  }
+
+  Plan::Operand NewBuffer(Value value) {
+    const Plan::Operand operand = operands_[value] = Describe(value, plan_.buffers.size());
+    plan_.buffers.push_back({operand});
+    temporaries_.emplace_back();
+    return operand;
+  }
+
+  /// The operand for a value that the next stage reads.
+  Plan::Operand Read(Value value) {
+    if (!value) return {};
+    if (!operands_.contains(value)) {
+      NewBuffer(value);
+      // A copy, since the constant may be a small part of a file's bytes, and keep all of them alive.
+      plan_.buffers.back().constant = Tensor(TensorView(*value.constant()));
+    }
+    const Plan::Operand& operand = operands_.at(value);
+    if (auto& temporary = temporaries_[operand.buffer.value_or(0)]) {
+      temporary->use.lifetime.end = std::ssize(plan_.stages) + 1;
+    }
+    return operand;
+  }
+
+  Plan::Operand Write(Value value) {
+    const Plan::Operand operand = NewBuffer(value);
+    auto bytes = static_cast<double>(SizeOf(value.dtype()));
+    for (const Dim& size : value.shape()) {
+      bytes *= static_cast<double>(std::max<int64_t>(Evaluate(size, typical_symbols_), 1));
+    }
+    const int64_t stage = std::ssize(plan_.stages);
+    temporaries_.back() = {plan_.segments.size() - 1, {{stage, stage + 1}, bytes}};
+    return operand;
+  }
+
+  void AddInput(Value input) {
+    NewBuffer(input);
+    auto& symbols = plan_.input_symbols.emplace_back();
+    for (const Dim& size : input.shape()) symbols.push_back(SymbolOfInputSize(size));
+  }
+
+  void AddNode(const Node& node) {
+    if (node.op.As<Reshape>() != nullptr) {
+      operands_[node.outputs[0]] = Describe(node.outputs[0], Read(node.inputs[0]).buffer);
+    } else if (const auto* bind = node.op.As<BindSizes>()) {
+      Plan::Segment& segment = plan_.segments.back();
+      segment.bound_from = Read(node.inputs[0]);
+      for (const Dim& symbol : bind->symbols) segment.bound_symbols.push_back(SymbolsOf(symbol)[0]);
+      CloseSegment();
+      OpenSegment();
+    } else {
+      AddStage(node);
+    }
+  }
+
+  void AddStage(const Node& node) {
+    auto [name, kernel] = kernels_->Choose(node);
+    const int64_t first_input = std::ssize(plan_.operands);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const Value input = node.inputs[i];
+      plan_.operands.push_back(input && kernel->HasPacked(i) ? Describe(input, std::nullopt)
+                                                             : Read(input));
+    }
+    const int64_t first_output = std::ssize(plan_.operands);
+    for (const Value output : node.outputs) plan_.operands.push_back(Write(output));
+    plan_.stages.push_back({.op = node.op,
+                            .origin = node.origin,
+                            .description = Description(node),
+                            .kernel_name = std::move(name),
+                            .kernel = std::move(kernel),
+                            .inputs = {first_input, first_output},
+                            .outputs = {first_output, std::ssize(plan_.operands)},
+                            .parameters = AddSizes(node.op.Parameters()),
+                            .shape = node.outputs[0].shape()});
+  }
+
+  void AddOutput(const GraphOutput& output) {
+    const Plan::Operand operand = Read(output.value);
+    const auto temporary = std::exchange(temporaries_[operand.buffer.value_or(0)], std::nullopt);
+    plan_.outputs.push_back({output.name, operand, output.dropped_if_one,
+                             temporary ? std::optional(temporary->segment) : std::nullopt});
+  }
+
+  void LayOutArenas() {
+    std::vector<std::vector<ArenaLayout::Buffer>> uses(plan_.segments.size());
+    for (size_t buffer = 0; buffer < temporaries_.size(); ++buffer) {
+      if (const auto& temporary = temporaries_[buffer]) {
+        plan_.segments[temporary->segment].arena_buffers.push_back(buffer);
+        uses[temporary->segment].push_back(temporary->use);
+      }
+    }
+    for (size_t i = 0; i < uses.size(); ++i) plan_.segments[i].layout = ArenaLayout(uses[i]);
+  }
+
+  const Graph* graph_;
+  const KernelRegistry* kernels_;
+  Plan plan_;
+  std::vector<size_t> segment_of_symbol_;
+  std::vector<int64_t> typical_symbols_;
+  /// By segment.
+  std::vector<std::vector<const Constraint*>> constraints_;
+  std::unordered_map<Value, Plan::Operand, Value::Hash> operands_;
+  /// By buffer. Empty for those outside the arena.
+  std::vector<std::optional<Temporary>> temporaries_;
+};
+
+}  // namespace
+
+std::optional<int> SymbolOfInputSize(const Dim& size) {
+  return size.constant() ? std::nullopt : std::optional(SymbolsOf(size)[0]);
+}
+
+Plan MakePlan(const Graph& graph, const KernelRegistry& kernels) {
+  return Planner(graph, kernels).Finish();
+}
+
+}  // namespace proa

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "runtime/arena_layout.h"
+#include "runtime/kernel.h"
+#include "runtime/size_program.h"
+
+namespace proa {
+
+/// Everything about running a graph that can be settled before its input is known. It is made once,
+/// and then only read.
+///
+/// Sizes are kept in two steps. The size program computes each distinct formula into a register,
+/// and `size_table` lists registers so that each shape is a contiguous range of it.
+struct Plan {
+  /// A tensor as a stage sees it. Reshapes make several of these share a buffer.
+  struct Operand {
+    DType dtype = DType::kFloat32;
+    /// A range of `size_table`.
+    Range shape;
+    /// None for a constant that the kernel has packed.
+    std::optional<size_t> buffer;
+    bool present = false;
+  };
+
+  struct Buffer {
+    /// The operand that first holds it, which gives its size.
+    Operand first;
+    std::optional<Tensor> constant = {};
+  };
+
+  struct Stage {
+    Op op;
+    std::string origin;
+    std::string description;
+    std::string kernel_name;
+    std::unique_ptr<Kernel> kernel;
+    /// Ranges of `operands`.
+    Range inputs;
+    Range outputs;
+    /// A range of `size_table`.
+    Range parameters;
+    /// The first output's, for reports.
+    Dims shape;
+  };
+
+  struct Check {
+    Constraint constraint;
+    SizeProgram::Register actual;
+    SizeProgram::Register wanted;
+  };
+
+  struct Output {
+    std::string name;
+    Operand operand;
+    std::vector<int64_t> dropped_if_one;
+    /// The segment whose stage writes straight into the caller's tensor. Without one, the output is
+    /// an input, a constant or another output, and is copied at the end.
+    std::optional<size_t> segment;
+  };
+
+  /// Stages whose sizes are all known when the first of them starts. Most plans have just one.
+  struct Segment {
+    Range instructions;
+    Range sizes;
+    Range stages;
+    std::vector<Check> checks;
+    /// The buffers that start their life here, in the order that `layout` numbers them.
+    std::vector<size_t> arena_buffers;
+    ArenaLayout layout;
+    /// The symbols that the elements of `bound_from` are bound to, after the last stage.
+    std::vector<int> bound_symbols;
+    Operand bound_from;
+  };
+
+  /// Input i is buffer i. For each of its axes, the symbol that takes its size, if any.
+  std::vector<std::vector<std::optional<int>>> input_symbols;
+  std::vector<Output> outputs;
+  std::vector<Segment> segments;
+  std::vector<Stage> stages;
+  std::vector<Operand> operands;
+  std::vector<Buffer> buffers;
+  SizeProgram size_program;
+  std::vector<SizeProgram::Register> size_table;
+};
+
+/// The plan keeps no reference to the graph.
+Plan MakePlan(const Graph& graph, const KernelRegistry& kernels);
+
+/// The symbol that an input's size is, if it is not a constant.
+std::optional<int> SymbolOfInputSize(const Dim& size);
+
+}  // namespace proa
