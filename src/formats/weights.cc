@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "tensor/view.h"
 
@@ -36,8 +37,8 @@ Tensor StoredTensor(const Bytes& file, std::string_view stored, DType dtype, Sha
   if (dtype == DType::kBool) {
     // A bool that holds any byte but 0 or 1 is undefined behaviour.
     std::ranges::transform(stored, tensor.values<bool>().begin(), [](char c) { return c != 0; });
-  } else {
-    std::ranges::copy(stored, static_cast<char*>(tensor.data()));
+  } else if (size > 0) {
+    std::memcpy(tensor.data(), stored.data(), size);
   }
   return tensor;
 }

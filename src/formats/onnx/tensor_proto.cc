@@ -13,6 +13,7 @@ struct TensorProto {
   int64_t element_type = 0;
   Shape shape;
   bool external = false;
+  std::string_view external_file;
   std::string_view raw;
   std::vector<int64_t> integers;
   std::vector<double> floats;
@@ -29,8 +30,10 @@ TensorProto Parse(std::string_view message) {
     kRawData,
     kDoubleData,
     kUInt64Data,
-    kDataLocation = 14,
+    kExternalData = 13,
+    kDataLocation,
   };
+  enum EntryField { kKey = 1, kValue };
   TensorProto proto;
   for (ProtoReader reader(message); reader.Next();) {
     switch (reader.field()) {
@@ -43,6 +46,11 @@ TensorProto Parse(std::string_view message) {
       case kUInt64Data: reader.AppendInts(proto.integers); break;
       case kName: proto.name = reader.Text(); break;
       case kRawData: proto.raw = reader.Text(); break;
+      case kExternalData:
+        if (const std::string_view entry = reader.Text(); TextField(entry, kKey) == "location") {
+          proto.external_file = TextField(entry, kValue);
+        }
+        break;
       case kDataLocation: proto.external = reader.Int() != 0; break;
       default: break;
     }
@@ -60,7 +68,8 @@ Tensor FromList(const std::vector<T>& values, DType dtype, const Shape& shape) {
 
 Tensor Decode(const Bytes& file, const TensorProto& proto) {
   Require<UnsupportedError>(!proto.external,
-                            "external data is not supported; save the model as a single file");
+                            "external data (in '{}') is not supported; save the model as one file",
+                            proto.external_file);
   const DType dtype = ElementType(proto.element_type);
   if (proto.floats.empty() && proto.integers.empty()) {
     return StoredTensor(file, proto.raw, dtype, proto.shape);

@@ -98,10 +98,8 @@ constexpr PirSignature kSignatures[] = {
 static_assert(std::ranges::is_sorted(kSignatures, {}, &PirSignature::name));
 
 /// Unless it has a signature of its own, each has that of its name without the underscore.
-constexpr std::string_view kInPlace[] = {
-    "add_",  "assign_value_", "cast_",  "clip_",    "divide_",   "flatten_",   "multiply_",
-    "relu_", "reshape_",      "scale_", "squeeze_", "subtract_", "unsqueeze_",
-};
+constexpr std::string_view kInPlace[] = {"add_",      "assign_value_", "clip_",  "divide_",
+                                         "multiply_", "relu_",         "scale_", "subtract_"};
 
 const PirSignature* FindExactly(std::string_view name) {
   const auto* found = std::ranges::lower_bound(kSignatures, name, {}, &PirSignature::name);
