@@ -69,7 +69,7 @@ void ApplyBinary(Binary op, const float* a, const float* b, float* y, int64_t co
         return hn::IfThenElse(hn::Or(hn::Gt(u, v), hn::IsNaN(u)), u, v);
       });
     case kPRelu:
-      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::IfNegativeThenElse(u, hn::Mul(u, v), u); });
+      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::IfThenElse(hn::Gt(u, hn::Zero(kFloats)), u, hn::Mul(u, v)); });
     case kPow:
       for (int64_t i = 0; i < count; ++i) y[i] = std::pow(a[i], b[i]);
   }

@@ -1,0 +1,86 @@
+#include "base/thread_pool.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <ctime>
+#include <thread>
+#include <vector>
+
+namespace proa {
+namespace {
+
+bool RunsEachTaskOnce(ThreadPool& pool, int64_t count) {
+  std::vector<std::atomic<int>> runs(count);
+  std::vector<std::atomic<int>> inside(pool.threads());
+  std::atomic<bool> shared_an_index = false;
+  pool.For(count, [&](int64_t task, int thread) {
+    if (++inside.at(thread) != 1) shared_an_index = true;
+    ++runs[task];
+    --inside[thread];
+  });
+  return !shared_an_index && std::ranges::all_of(runs, [](const auto& n) { return n == 1; });
+}
+
+/// True only if two tasks are under way at once, as each waits for the other.
+bool UsesAHelper(ThreadPool& pool) {
+  std::atomic<int> started = 0;
+  std::atomic<int> met = 0;
+  pool.For(2, [&](int64_t, int) {
+    ++started;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    while (started < 2 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    met += started == 2 ? 1 : 0;
+  });
+  return met == 2;
+}
+
+TEST(ThreadPool, RunsEachTaskOnce) {
+  for (const int threads : {1, 2, 5}) {
+    ThreadPool pool(threads);
+    for (int round = 0; round < 2000; ++round) ASSERT_TRUE(RunsEachTaskOnce(pool, round % 37));
+  }
+}
+
+TEST(ThreadPool, ServesManyCallersAtOnce) {
+  ThreadPool pool(3);
+  std::vector<std::jthread> callers(4);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (int round = 0; round < 1000; ++round) ASSERT_TRUE(RunsEachTaskOnce(pool, 9));
+    });
+  }
+}
+
+TEST(ThreadPool, SleepsWhenIdleAndWakesAgain) {
+  ThreadPool pool(2);
+  ASSERT_TRUE(UsesAHelper(pool));
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 100);
+  EXPECT_TRUE(UsesAHelper(pool));
+}
+
+TEST(ThreadPool, StartsNewHelpersAfterAFork) {
+  ThreadPool pool(2);
+  ASSERT_TRUE(UsesAHelper(pool));
+  const pid_t child = fork();
+  if (child == 0) _exit(UsesAHelper(pool) ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(ThreadPool, IsSharedBySize) {
+  const auto pool = ThreadPool::Shared(3);
+  EXPECT_EQ(ThreadPool::Shared(3), pool);
+  EXPECT_EQ(ThreadPool::Shared(2)->threads(), 2);
+}
+
+}  // namespace
+}  // namespace proa

@@ -1,0 +1,52 @@
+// Replaces the global operator new, to count what a run allocates.
+
+#include <atomic>
+#include <cstdlib>
+
+#include "cases.h"
+#include "cpu/kernels.h"
+#include "runtime/context.h"
+
+namespace {
+std::atomic<int64_t> allocations = 0;
+}
+
+// Not inlined, or GCC would pair the free with a new that it cannot see into, and warn.
+[[gnu::noinline]] void* operator new(size_t bytes, const std::nothrow_t&) noexcept {
+  ++allocations;
+  return std::malloc(bytes);
+}
+[[gnu::noinline]] void* operator new(size_t bytes) {
+  if (void* memory = operator new(bytes, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t) noexcept { std::free(memory); }
+
+namespace proa::testing {
+namespace {
+
+TEST(SteadyRun, AllocatesOnlyItsOutputs) {
+  KernelRegistry registry;
+  cpu::RegisterKernels(registry, cpu::ChooseIsa(""));
+  ThreadPool pool(2);
+  for (const KernelDefinition& definition : registry.all()) {
+    for (int seed = 0; seed < 10; ++seed) {
+      Network net(seed);
+      AddRandomNode(net, definition.info.op);
+      const Plan plan = MakePlan(net.graph, registry);
+      Context context(plan, &pool);
+      const std::vector<View> inputs = net.InputViews();
+      context.Run(inputs);
+      const int64_t before = allocations;
+      const Tensors outputs = context.Run(inputs);
+      // The list, and for each output its shape and the count of its elements' owners.
+      const int64_t made = allocations - before;
+      EXPECT_GT(made, 0);
+      EXPECT_LE(made, 1 + 2 * std::ssize(outputs)) << ToString(net.graph);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace proa::testing

@@ -1,0 +1,136 @@
+// Every kernel in the registry, on every instruction set that this CPU has, against its reference.
+
+#include "cpu/kernels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cases.h"
+#include "cpu/image_kernel.h"
+
+namespace proa::testing {
+namespace {
+
+using cpu::Image;
+using cpu::Region;
+
+constexpr int kCases = 80;
+
+std::vector<KernelDefinition> Definitions(cpu::Isa isa) {
+  KernelRegistry registry;
+  cpu::RegisterKernels(registry, isa);
+  return registry.all();
+}
+
+/// Calls a kernel directly, on operands that each end at a guard page.
+class Harness {
+ public:
+  Harness(const Network& net, const Node& node) {
+    for (const Value value : node.inputs) {
+      const auto input = std::ranges::find(net.graph.inputs(), value, &GraphInput::value);
+      inputs_.push_back(!value ? View()
+                        : value.constant() != nullptr ? Keep(*value.constant())
+                                                      : Keep(net.inputs[input - net.graph.inputs().begin()]));
+    }
+    for (const Value value : node.outputs) {
+      outputs_.push_back(Keep(Tensor(value.dtype(), Constants(value.shape()).value_or(Shape()))));
+    }
+  }
+
+  std::vector<Tensor> Run(const Kernel& kernel, ThreadPool* pool) {
+    for (const View& output : outputs_) std::fill_n(output.as(), output.size(), kUnwritten);
+    Workers workers(pool);
+    kernel.Run({inputs_, outputs_, {}, workers});
+    return Outputs();
+  }
+
+  /// Computes one region, from an input that is NaN outside what the kernel says it reads.
+  void ExpectRegionMatches(const cpu::ImageKernel& kernel, Random& random, const Tensor& whole) {
+    cpu::Images images = {.output = Image::Of(outputs_[0])};
+    for (size_t i = 0; i < inputs_.size(); ++i) images.inputs[i] = Image::Of(inputs_[i]);
+    const auto traits = kernel.TraitsFor(images);
+    const auto part = [&](int64_t size, int64_t multiple) -> Range {
+      const int64_t begin = random.Int(0, size - 1) / multiple * multiple;
+      return {begin, std::min(RoundUp(random.Int(begin + 1, size), multiple), size)};
+    };
+    const Image& y = images.output;
+    Region region = {part(y.batch, 1), part(y.height, 1), part(y.width, traits.column_multiple)};
+    FillOutside(images.input(), kernel.InputRegion(images, region), NAN);
+    std::fill_n(y.data, whole.size(), kUnwritten);
+    const Tensor guarded = AgainstGuardPage(Tensor(DType::kFloat32, {RoundUp(traits.scratch_floats, 16)}));
+    for (int64_t block = 0; block < traits.channel_blocks; ++block) {
+      region.blocks = {block, block + 1};
+      kernel.Compute(images, region, ViewOf(guarded).as());
+    }
+    const Tensor expected{TensorView(whole)};
+    FillOutside(Image::Of(ViewOf(expected)), region, kUnwritten);
+    EXPECT_TRUE(SameBits(Outputs()[0], expected));
+  }
+
+ private:
+  static constexpr float kUnwritten = 12345;
+
+  static void FillOutside(const Image& image, const Region& region, float value) {
+    const auto in = [](Range range, int64_t i) { return range.begin <= i && i < range.end; };
+    const Shape shape = {image.batch, image.height, image.width};
+    PerAxis i = {};
+    do {
+      if (in(region.batch, i[0]) && in(region.rows, i[1]) && in(region.columns, i[2])) continue;
+      std::fill_n(image.Pixel(i[0], i[1], i[2]), image.channels, value);
+    } while (Advance(i, shape));
+  }
+
+  View Keep(const Tensor& tensor) { return ViewOf(tensors_.emplace_back(AgainstGuardPage(tensor))); }
+
+  std::vector<Tensor> Outputs() const {
+    std::vector<Tensor> copies;
+    for (const View& y : outputs_) copies.emplace_back(TensorView(y.data, y.dtype, {y.shape.begin(), y.shape.end()}));
+    return copies;
+  }
+
+  std::deque<Tensor> tensors_;
+  std::vector<View> inputs_;
+  std::vector<View> outputs_;
+};
+
+class EachKernel : public ::testing::TestWithParam<size_t> {};
+
+TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
+  ThreadPool pool(3);
+  const KernelDefinition any = Definitions(cpu::Isa::kBaseline)[GetParam()];
+  for (int seed = 0, covered = 0; covered < kCases && !HasFailure(); ++seed) {
+    ASSERT_LT(seed, 50 * kCases) << "the cases hardly reach this kernel";
+    Network net(seed);
+    AddRandomNode(net, any.info.op);
+    const Node& node = net.graph.nodes().back();
+    if (!any.create(node)) continue;
+    ++covered;
+    const std::vector<Tensor> expected = net.Interpret();
+    for (const cpu::Isa isa : cpu::AvailableIsas()) {
+      SCOPED_TRACE(Format("{}, seed {}: {}", cpu::NameOf(isa), seed, ToString(net.graph)));
+      const std::unique_ptr<Kernel> kernel = Definitions(isa)[GetParam()].create(node);
+      Harness harness(net, node);
+      const std::vector<Tensor> serial = harness.Run(*kernel, nullptr);
+      const std::vector<Tensor> threaded = harness.Run(*kernel, &pool);
+      for (size_t i = 0; i < expected.size(); ++i) {
+        EXPECT_TRUE(Near(serial[i], expected[i]));
+        EXPECT_TRUE(SameBits(threaded[i], serial[i]));
+      }
+      if (const auto* image_kernel = dynamic_cast<const cpu::ImageKernel*>(kernel.get())) {
+        harness.ExpectRegionMatches(*image_kernel, net.random, serial[0]);
+      }
+    }
+  }
+}
+
+std::string KernelName(const ::testing::TestParamInfo<size_t>& test) {
+  std::string name = Definitions(cpu::Isa::kBaseline)[test.param].info.name;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Registry, EachKernel,
+                         ::testing::Range<size_t>(0, Definitions(cpu::Isa::kBaseline).size()), KernelName);
+
+}  // namespace
+}  // namespace proa::testing
