@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "proa/error.h"
@@ -99,8 +100,8 @@ nb::object ToNumPy(const Tensor& tensor) {
 
 }  // namespace
 
-nb::str ToStr(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+nb::str ToStr(const std::string& text, const char* on_error) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), on_error);
   if (decoded == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(decoded);
 }

@@ -6,7 +6,6 @@
 #include <nanobind/ndarray.h>
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "proa/tensor.h"
@@ -15,9 +14,9 @@ namespace proa::python {
 
 namespace nb = nanobind;
 
-/// A model's names need not be valid UTF-8. As in file names, stray bytes become lone surrogates,
-/// which turn back into the same bytes.
-nb::str ToStr(std::string_view text);
+/// A model's names need not be valid UTF-8. By default, as in file names, stray bytes become lone
+/// surrogates, which turn back into the same bytes.
+nb::str ToStr(const std::string& text, const char* on_error = "surrogateescape");
 
 /// Views of a mapping's arrays, which are kept alive. The views may be read without the GIL.
 class BorrowedTensors {

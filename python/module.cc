@@ -15,10 +15,9 @@
 namespace proa::python {
 namespace {
 
-void Raise(const char* type, std::string_view message) {
+void Raise(const char* type, const char* message) {
   // Unlike a name, a message must always be printable.
-  const nb::object text =
-      nb::bytes(message.data(), message.size()).attr("decode")("utf-8", "backslashreplace");
+  const nb::str text = ToStr(message, "backslashreplace");
   PyErr_SetObject(nb::module_::import_("proa._errors").attr(type).ptr(), text.ptr());
 }
 
