@@ -1,0 +1,62 @@
+"""The examples of README.md and docs/ run, with a small stand-in for the model that they name."""
+
+import re
+import shlex
+import sys
+
+import numpy as np
+import pytest
+
+from tests import build_tree, tiny_models
+from tests.build_tree import COMMAND, ROOT, output_of
+
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    pattern = rf"^```{language}\n(.*?)^```$"
+    return re.findall(pattern, (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [shlex.split(line, comments=True) for line in lines if line.startswith("proa ")]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    tiny_models.save(tiny_models.convolution(), tmp_path / "PP-OCRv5_mobile_rec" / "model.onnx")
+    np.save(tmp_path / "line.npy", tiny_models.line(320))
+    return tmp_path
+
+
+def test_the_readme_shows_each_interface():
+    assert blocks("README.md", "python")
+    assert blocks("README.md", "cpp")
+    assert commands("README.md")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_python_examples_run(page, folder):
+    output_of(sys.executable, "-W", "error", "-c", "\n".join(blocks(page, "python")), cwd=folder)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+def test_commands_run(page, folder):
+    for _, name, *arguments in commands(page):
+        brief = name == "bench" and not {"--runs", "--seconds"} & set(arguments)
+        assert output_of(COMMAND, name, *arguments, *["--runs=2"] * brief, cwd=folder)
+
+
+def test_cpp_examples_build_against_an_installation_and_run(folder):
+    prefix = build_tree.install(folder / "prefix")
+    (project,) = blocks("docs/cpp.md", "cmake")
+    (folder / "CMakeLists.txt").write_text(project)
+    (folder / "main.cc").touch()
+    output_of("cmake", "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
+
+    # C++ on other pages is excerpted from the library itself.
+    for program in blocks("README.md", "cpp") + blocks("docs/cpp.md", "cpp"):
+        (folder / "main.cc").write_text(program)
+        output_of("cmake", "--build", "build", "--clean-first", cwd=folder)
+        output_of(folder / "build" / "app", cwd=folder)

@@ -1,0 +1,45 @@
+"""Each folder includes only from the folders that it may know."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+# A room may use those before it.
+ROOMS = ["base", "tensor", "graph", "ops", "formats", "optimize", "runtime", "cpu", "api"]
+
+
+def includes(folder):
+    """Pairs of a file and a path that it includes, in either spelling."""
+    files = [file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cc")]
+    assert files
+    pattern = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.MULTILINE)
+    return [(file, path) for file in files for path in pattern.findall(file.read_text())]
+
+
+def reaching_into(rooms, folder):
+    return [
+        f"{file.relative_to(ROOT)} includes {path}"
+        for file, path in includes(folder)
+        if path.split("/")[0] in [*rooms, ".."]
+    ]
+
+
+def test_every_room_has_its_place():
+    assert sorted(folder.name for folder in (ROOT / "src").iterdir()) == sorted(ROOMS)
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_room_uses_only_those_before_it(room):
+    assert reaching_into(ROOMS[ROOMS.index(room) + 1 :], f"src/{room}") == []
+
+
+@pytest.mark.parametrize("folder", ["cli", "python"])
+def test_an_interface_uses_only_the_public_headers(folder):
+    assert reaching_into(ROOMS, folder) == []
+
+
+def test_public_headers_need_only_the_standard_library():
+    paths = {path for _, path in includes("include")}
+    assert [path for path in paths if not re.fullmatch(r"proa/\w+\.h|[a-z_]+", path)] == []
