@@ -74,7 +74,11 @@ void ConvertSlice(Site& op, GraphBuilder& b) {
   idioms::RequireOnePerAxis(axes, starts, ends, steps);
   Value x = op.Input(0);
   for (size_t i = 0; i < axes.size(); ++i) {
-    x = compose::Sliced(b, x, axes[i], starts[i], ends[i], steps[i]);
+    Dim start = starts[i];
+    // Going backwards from before the axis, ONNX starts at its first element. Python takes none.
+    if (steps[i] < 0 && start.lower() < 0)
+      start = Max(Max(start, -kMaxAxisSize), 0 - x.dim(axes[i]));
+    x = compose::Sliced(b, x, axes[i], start, ends[i], steps[i]);
   }
   op.SetOutput(x);
 }

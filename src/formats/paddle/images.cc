@@ -155,6 +155,10 @@ void ApplyPool(Site& op, GraphBuilder& b, PoolKind kind) {
 
 void ConvertPool(Site& op, GraphBuilder& b) {
   const bool is_max = op.Choice("pooling_type", {"max", "avg"}) == "max";
+  // Paddle's CPU kernel then slides a window of the output's size, so there is no answer to match.
+  // Its own adaptive_max_pool2d is exported as max_pool2d_with_index.
+  Require<UnsupportedError>(!is_max || !op.Flag("adaptive") || op.Flag("global_pooling"),
+                            "pooling_type 'max' with adaptive is not supported");
   ApplyPool(op, b, is_max ? PoolKind::kMax : PoolKind::kAverage);
 }
 

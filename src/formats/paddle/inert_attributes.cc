@@ -8,8 +8,8 @@ bool IsInert(std::string_view name) {
   // clang-format off
   static const std::unordered_set<std::string_view> kInert = {
       // Bookkeeping.
-      "name", "op_callstack", "op_dist_attr", "op_namescope", "op_role", "op_role_var",
-      "stop_gradient", "struct_name",
+      "@ENABLE_CACHE_RUNTIME_CONTEXT@", "name", "op_callstack", "op_dist_attr", "op_namescope",
+      "op_role", "op_role_var", "stop_gradient", "struct_name",
       // Where an operator runs, and with which library.
       "exhaustive_search", "force_cpu", "op_device", "place", "place_type", "use_cudnn",
       "use_mkldnn", "use_onednn", "workspace_size_MB",

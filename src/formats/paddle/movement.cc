@@ -111,6 +111,9 @@ void ConvertSlice(Site& op, GraphBuilder& b) {
   idioms::RequireOnePerAxis(axes, starts, ends, steps);
   for (size_t i = 0; i < axes.size(); ++i) {
     Dim end = ends[i];
+    Require<UnsupportedError>(steps[i] >= 0 || end != -1,
+                              "an end of -1 with a negative stride is not supported: Paddle 2 "
+                              "takes all elements from the start on, and Paddle 3 none");
     if (steps[i] > 0 && std::ranges::find(dropped, axes[i]) != dropped.end()) {
       // x[-1] is exported as -1:0, which as a range would be empty.
       end = IfPositive(starts[i] + 1, end, starts[i] + x.dim(axes[i]) + 1);

@@ -69,9 +69,12 @@ void ConvertAssignValue(Site& op, GraphBuilder& b) {
   op.SetOutput(op.Has("shape") ? compose::Reshaped(b, values, op.Sizes("shape")) : values);
 }
 
-template <DType kDType>
 void ConvertShape(Site& op, GraphBuilder& b) {
-  op.SetOutput(b.FromSizes(op.Input("Input").shape(), kDType));
+  op.SetOutput(b.FromSizes(op.Input("Input").shape(), DType::kInt32));
+}
+
+void ConvertShape64(Site& op, GraphBuilder& b) {
+  op.SetOutput("out", b.FromSizes(op.Input("input").shape(), DType::kInt64));
 }
 
 }  // namespace
@@ -82,8 +85,8 @@ Family SourceConverters() {
       {"fill_any_like", ConvertFillAnyLike},
       {"fill_constant", ConvertFillConstant},
       {"fill_constant_batch_size_like", ConvertFillBatchSizeLike},
-      {"shape", ConvertShape<DType::kInt32>},
-      {"shape64", ConvertShape<DType::kInt64>},
+      {"shape", ConvertShape},
+      {"shape64", ConvertShape64},
   };
   return kTable;
 }

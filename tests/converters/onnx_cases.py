@@ -1,0 +1,266 @@
+"""A small ONNX model for each operator, mode and opset that the converters tell apart."""
+
+from itertools import product
+
+import numpy as np
+from onnx import TensorProto
+
+from tests.converters.onnx_models import node
+from tests.converters.operands import (
+    f32,
+    fed,
+    floats,
+    i32,
+    i64,
+    image,
+    integers,
+    positives,
+    several,
+    weights,
+)
+
+LARGEST = np.iinfo(np.int64).max
+X = image()
+SIGNAL = floats("n", 4, "w")
+ROWS = floats("n", "w")
+WHOLE = integers(-9, 9, "n", "w")
+
+
+def size_of(x, axis):
+    return node("Gather", node("Shape", x), i64(axis))
+
+
+def joined(*sizes):
+    return node("Concat", *sizes, axis=0)
+
+
+ELEMENTWISE = [
+    *(
+        node(type, X)
+        for type in (
+            *("Abs", "Ceil", "Dropout", "Erf", "Exp", "Floor", "Gelu", "HardSigmoid", "HardSwish"),
+            *("Identity", "LeakyRelu", "Neg", "Relu", "Sigmoid", "Tanh"),
+        )
+    ),
+    *(node(type, positives("n", "w")) for type in ("Log", "Reciprocal", "Sqrt")),
+    *(node(type, WHOLE) for type in ("Abs", "Neg")),
+    node("Gelu", X, approximate="tanh"),
+    node("HardSigmoid", X, alpha=0.3, beta=0.4),
+    node("LeakyRelu", X, alpha=1.5),
+    node("Swish", X, alpha=0.7, opset=24),
+    node("Dropout", X, ratio=0.3, opset=7),
+    node("Dropout", X, np.float32(0.3), np.bool_(False)),
+    node("Clip", X, min=-1.0, max=2.0, opset=7),
+    node("Clip", X, max=2.0, opset=7),
+    node("Clip", X, np.float32(-1)),
+    node("Clip", X, None, fed(1.5, np.float32)),
+    node("Clip", X, np.float32(2), np.float32(1)),
+    node("Clip", WHOLE, np.int64(-2), np.int64(3)),
+    *(
+        node(type, left, right)
+        for type in ("Add", "Sub", "Mul", "Div")
+        for left, right in [
+            (X, positives("n", 1, 1, "w")),
+            (weights(3, 1, 1), positives("n", 3, "h", "w")),
+            (WHOLE, integers(1, 5, "w")),
+        ]
+    ),
+    node("Pow", positives("n", "w"), floats("w")),
+    node("Pow", X, np.int64(3)),
+    node("Pow", integers(1, 9, "n"), np.float32(1.5)),
+    node("PRelu", X, weights(3, 1, 1)),
+    *(node(type, X, floats("w"), weights(3, 1, 1)) for type in ("Max", "Mean", "Min", "Sum")),
+    node("Sum", X),
+    *(
+        node("Cast", X, to=to)
+        for to in (TensorProto.INT32, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.INT8)
+    ),
+    node("Cast", WHOLE, to=TensorProto.BOOL),
+    node("CastLike", WHOLE, f32(0)),
+]
+
+SOURCES = [
+    node("Add", X, node("Constant", value=weights(3, 1, 1))),
+    node("Add", X, node("Constant", value_float=0.25)),
+    node("Add", floats("n", 2), node("Constant", value_floats=[0.5, 2.0])),
+    node("Add", WHOLE, node("Constant", value_int=2**40 + 1)),
+    node("Reshape", X, node("Constant", value_ints=[-1, 3])),
+    node("ConstantOfShape", node("Shape", X)),
+    node("ConstantOfShape", fed([2, 5]), value=i64(7)),
+    node("Shape", X),
+    node("Shape", X, start=1, end=-1),
+    node("Shape", X, start=-9, end=9),
+    node("Shape", X, start=3, end=1),
+    node("Size", X),
+]
+
+MOVEMENT = [
+    node("Reshape", X, i64(0, -1, 3)),
+    node("Reshape", X, joined(size_of(X, 3), i64(-1), size_of(X, 0))),
+    node("Reshape", X, fed([0, -1, 3])),
+    node("Reshape", floats("n", 0, 2), i64(0, 5), allowzero=1),
+    *(node("Flatten", X, axis=axis) for axis in (0, 1, -1, 4)),
+    node("Squeeze", floats("n", 1, "w", 1), axes=[1, -1], opset=11),
+    node("Squeeze", floats("n", 1, "w", 1), i64(3)),
+    node("Squeeze", floats(2, 1, 3, 1)),
+    node("Unsqueeze", ROWS, axes=[3, 0], opset=11),
+    node("Unsqueeze", ROWS, i64(-1, 1)),
+    node("Transpose", X),
+    node("Transpose", X, perm=[2, 0, 3, 1]),
+    *(node("Concat", X, image(), X, axis=axis) for axis in (0, 1, -1)),
+    node("Split", image(6), axis=1, outputs=3, opset=11),
+    node("Split", image(6), axis=1, split=[1, 5], outputs=2, opset=11),
+    node("Split", image(6), i64(4, 0, 2), axis=-3, outputs=3),
+    node("Split", image(6), fed([4, 2]), axis=1, outputs=2),
+    node("Split", X, axis=2, num_outputs=3, outputs=3),
+    node("Slice", X, starts=[1, -4], ends=[1000, -1], axes=[2, 3], opset=9),
+    node("Slice", X, starts=[0, 1], ends=[1, 3], opset=9),
+    node("Slice", X, i64(1), i64(LARGEST), i64(-1), i64(2)),
+    node("Slice", X, i64(-1), i64(-LARGEST), i64(2), i64(-1)),
+    node("Slice", X, i32(8, 100), i32(1, -100), i32(2, 3), i32(-3, -2)),
+    *(node("Slice", X, i64(start), i64(-LARGEST), i64(3), i64(-1)) for start in (-8, -LARGEST - 1)),
+    node("Slice", X, i64(6), i64(8), i64(3)),
+    node("Slice", X, fed([-4]), fed([-1]), i64(2)),
+    node("Slice", X, i64(0), size_of(X, 2), i64(3)),
+    node("Gather", weights(9, 5), WHOLE),
+    node("Gather", X, np.int32(-2), axis=-1),
+    node("Gather", X, i64(2, 0, 2, 1).reshape(2, 2), axis=1),
+    node("Expand", floats("n", 1), i64(2, 1, 4)),
+    node("Expand", weights(3, 1, 1), node("Shape", X)),
+]
+
+REDUCTIONS = [
+    *(
+        case
+        for type in ("ReduceMax", "ReduceMean", "ReduceSum")
+        for case in [
+            node(type, X, opset=11),
+            node(type, X, axes=[-1, 1], keepdims=0, opset=11),
+            node(type, X, i64(2, 3)),
+            node(type, X, keepdims=0),
+            node(type, X, noop_with_empty_axes=1),
+        ]
+    ),
+    *(
+        node(type, x)
+        for type in ("GlobalAveragePool", "GlobalMaxPool")
+        for x in (X, SIGNAL, floats("n", 2, 3, "h", "w"))
+    ),
+    *(node("Softmax", X, opset=opset) for opset in (11, 13)),
+    *(node("Softmax", X, axis=axis, opset=opset) for opset in (11, 13) for axis in (0, 2, -1)),
+    node("BatchNormalization", X, *several(4, 3, low=0.2), momentum=0.8, spatial=1, opset=7),
+    node("BatchNormalization", SIGNAL, *several(4, 4, low=0.2), epsilon=0.1),
+    node("BatchNormalization", floats("n", 4), *several(4, 4, low=0.2)),
+    node("LayerNormalization", floats("n", "w", 6), *several(2, 6), epsilon=0.1),
+    node("LayerNormalization", floats("n", 4, 6), weights(4, 6), axis=1),
+    node("LayerNormalization", floats("n", 4, 6), *several(2, 6), axis=1),
+]
+
+
+def lstms(direction, count):
+    required = floats("w", "n", 5), weights(count, 12, 5), weights(count, 12, 3)
+    bias, lengths = weights(count, 24), integers(1, 6, "n", dtype=np.int32)
+    hidden, cell = floats(count, "n", 3), floats(count, "n", 3)
+    return [
+        node("LSTM", *required, *optional, outputs=3, direction=direction, hidden_size=3)
+        for optional in [(), (bias, lengths, hidden, cell), (bias, None, None, cell)]
+    ]
+
+
+PRODUCTS = [
+    node("MatMul", floats("n", "h", 6), weights(6, 5)),
+    node("MatMul", floats("n", 1, "h", "w"), floats(2, "w", 3)),
+    node("MatMul", floats("w"), floats("n", "w", 3)),
+    node("MatMul", ROWS, floats("w")),
+    node("MatMul", floats("w"), floats("w")),
+    node("Gemm", floats("n", 6), weights(6, 5)),
+    node("Gemm", floats("n", 6), weights(5, 6), weights(5), transB=1, opset=7),
+    node("Gemm", floats(6, "n"), floats(6, "w"), floats("n", 1), transA=1, alpha=0.5, beta=-2.0),
+    node("Gemm", floats("n", 6), weights(6, 5), weights(1, 5), beta=0.0),
+    *lstms("forward", 1),
+    *lstms("reverse", 1),
+    *lstms("bidirectional", 2),
+]
+
+WINDOWS = [
+    {},
+    {"strides": [2, 3], "pads": [0, 1, 2, 1]},
+    *({"strides": [3, 2], "auto_pad": mode} for mode in ("VALID", "SAME_UPPER", "SAME_LOWER")),
+]
+DILATED = {"dilations": [2, 3], "pads": [1, 1, 1, 1]}
+
+CONVOLUTIONS = [
+    *(node("Conv", X, weights(5, 3, 3, 2), weights(5), **each) for each in [*WINDOWS, DILATED]),
+    node("Conv", image(4), weights(6, 2, 3, 3), group=2, kernel_shape=[3, 3]),
+    node("Conv", image(4), weights(4, 1, 3, 3), group=4, pads=[1, 1, 1, 1]),
+    node("Conv", X, floats(2, 3, 1, 1), floats(2)),
+    node("Conv", SIGNAL, weights(5, 4, 3), weights(5), strides=[2], pads=[2, 1], dilations=[2]),
+    node("Conv", SIGNAL, weights(5, 4, 2), auto_pad="SAME_LOWER"),
+    *(
+        node("ConvTranspose", X, weights(3, 5, 4, 3), weights(5), **each)
+        for each in [*WINDOWS, DILATED, {"strides": [2, 3], "output_padding": [1, 2]}]
+    ),
+    node("ConvTranspose", image(4), weights(4, 3, 2, 2), group=2, strides=[2, 2]),
+    node("ConvTranspose", SIGNAL, weights(4, 2, 3), strides=[2], pads=[1, 0], output_padding=[1]),
+    node(
+        "ConvTranspose",
+        floats("n", 3, 4, 5),
+        weights(3, 2, 3, 3),
+        strides=[2, 2],
+        output_shape=[8, 8],
+    ),
+]
+
+CEILED = [
+    {"strides": [2, 3], "ceil_mode": 1},
+    {"strides": [3, 3], "pads": [1, 1, 1, 2], "ceil_mode": 1},
+]
+
+POOLS = [
+    *(
+        node(type, X, kernel_shape=[3, 3], **window, **counting)
+        for type, counting in [
+            ("MaxPool", {}),
+            ("AveragePool", {}),
+            ("AveragePool", {"count_include_pad": 1}),
+        ]
+        for window in [*WINDOWS, *CEILED, {"dilations": [2, 1], "pads": [1, 1, 1, 1]}]
+    ),
+    node("MaxPool", SIGNAL, kernel_shape=[3], strides=[2], pads=[1, 0], storage_order=1),
+    node("AveragePool", SIGNAL, kernel_shape=[2], pads=[0, 1], opset=7),
+]
+
+MAPPINGS = ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
+SAMPLINGS = [
+    {"mode": "linear"},
+    *({"nearest_mode": mode} for mode in ("round_prefer_floor", "round_prefer_ceil")),
+    *({"nearest_mode": mode} for mode in ("floor", "ceil")),
+]
+TARGETS = [
+    (f32(1, 1, 2, 0.6),),
+    (None, joined(size_of(X, 0), i64(3, 1, 20))),
+]
+
+RESIZES = [
+    *(
+        node("Resize", X, None, *target, coordinate_transformation_mode=mapping, **sampling)
+        for target, mapping, sampling in product(TARGETS, MAPPINGS, SAMPLINGS)
+    ),
+    node("Resize", X, f32(), f32(1, 1, 2, 3), opset=11),
+    node("Resize", floats(1, 3, "h", "w"), f32(), f32(), fed([1, 3, 4, 15]), opset=11),
+    node("Resize", X, None, f32(1.5, 2), axes=[3, 2], mode="linear"),
+    node("Resize", X, None, None, i64(4), axes=[2], mode="linear"),
+    node("Resize", floats("n", "h", "w", 3), None, f32(1, 2, 1.5, 1), mode="linear"),
+    node("Resize", SIGNAL, None, f32(1, 1, 2.5), mode="linear"),
+    *(
+        case
+        for mode in ("nearest", "linear")
+        for case in [
+            node("Upsample", X, scales=[1.0, 1.0, 2.0, 1.5], mode=mode, opset=7),
+            node("Upsample", X, f32(1, 1, 3, 2), mode=mode, opset=9),
+            node("Resize", X, f32(1, 1, 0.6, 0.75), mode=mode, opset=10),
+        ]
+    ),
+]
+
+CASES = ELEMENTWISE + SOURCES + MOVEMENT + REDUCTIONS + PRODUCTS + CONVOLUTIONS + POOLS + RESIZES

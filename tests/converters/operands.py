@@ -1,0 +1,81 @@
+"""The operands of test cases, and how a case's model is compared with another runtime.
+
+In a case, an array is a constant of the model and a `Fed` is one of its inputs.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+import proa
+
+# One loaded model runs at each of these: odd and even, and above and below the usual strides.
+SIZES = [{"n": 1, "h": 7, "w": 12}, {"n": 3, "h": 10, "w": 5}, {"n": 2, "h": 9, "w": 9}]
+
+
+@dataclass(eq=False)
+class Fed:
+    shape: tuple[int | str, ...]
+    dtype: type
+    draw: Callable[[np.random.Generator, list[int]], np.ndarray]
+
+    def sample(self, rng, sizes):
+        shape = [sizes.get(size, size) for size in self.shape]
+        return np.asarray(self.draw(rng, shape), self.dtype)
+
+
+def floats(*shape):
+    return Fed(shape, np.float32, lambda rng, shape: rng.uniform(-4, 4, shape))
+
+
+def positives(*shape):
+    return Fed(shape, np.float32, lambda rng, shape: rng.uniform(0.5, 3, shape))
+
+
+def integers(low, high, *shape, dtype=np.int64):
+    return Fed(shape, dtype, lambda rng, shape: rng.integers(low, high, shape))
+
+
+def image(channels=3):
+    return floats("n", channels, "h", "w")
+
+
+def fed(values, dtype=np.int64):
+    """An input that always has these values, which the model cannot know at load."""
+    return Fed(np.shape(values), dtype, lambda rng, shape: values)
+
+
+def weights(*shape, low=-1.0):
+    return np.random.default_rng([*shape, 1]).uniform(low, 1, shape).astype(np.float32)
+
+
+def several(count, *shape, low=-1.0):
+    """Weights that differ from each other, so that two of them cannot be swapped unnoticed."""
+    return list(weights(count, *shape, low=low))
+
+
+def i64(*values):
+    return np.array(values, np.int64)
+
+
+def i32(*values):
+    return np.array(values, np.int32)
+
+
+def f32(*values):
+    return np.array(values, np.float32)
+
+
+def assert_agrees(model, inputs, oracle, all_sizes=SIZES):
+    """`inputs` maps names to `Fed`s, and `oracle` such arrays to a list of outputs."""
+    engine = proa.load(model, threads=1)
+    rng = np.random.default_rng(0)
+    for sizes in all_sizes:
+        arrays = {name: operand.sample(rng, sizes) for name, operand in inputs.items()}
+        for actual, expected in zip(engine.run(arrays).values(), oracle(arrays), strict=True):
+            assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), sizes
+            if np.issubdtype(expected.dtype, np.floating):
+                np.testing.assert_allclose(actual, expected, 1e-4, 2e-5, err_msg=str(sizes))
+            else:
+                np.testing.assert_array_equal(actual, expected, err_msg=str(sizes))

@@ -1,0 +1,190 @@
+"""What a Paddle program declares, what older exporters wrote, and what is refused."""
+
+import numpy as np
+import paddle
+import pytest
+from paddle.base.proto import framework_pb2
+
+import proa
+from tests.converters import paddle_models
+from tests.converters.operands import floats, image, weights
+from tests.converters.paddle_cases import batch_norm, lstm
+from tests.converters.paddle_models import op
+
+both_forms = pytest.mark.parametrize("suffix", [".pdmodel", ".json"])
+X = image()
+RAMP = np.linspace(-4, 4, 9, dtype=np.float32)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(case, suffix=".pdmodel"):
+        paddle_models.save(case, tmp_path / "inference")
+        return (tmp_path / "inference").with_suffix(suffix)
+
+    return save
+
+
+def edit(pdmodel, change):
+    """Makes a program as an older exporter wrote it. `change` gets the main block."""
+    program = framework_pb2.ProgramDesc.FromString(pdmodel.read_bytes())
+    change(program.blocks[0])
+    pdmodel.write_bytes(program.SerializeToString())
+    return pdmodel
+
+
+def with_attributes(type, **values):
+    kinds = {float: ("FLOAT", "f"), bool: ("BOOLEAN", "b"), str: ("STRING", "s")}
+
+    def change(block):
+        operation = next(each for each in block.ops if each.type == type)
+        kept = [each for each in operation.attrs if each.name not in values]
+        del operation.attrs[:]
+        operation.attrs.extend(kept)
+        for name, value in values.items():
+            kind, field = kinds[value.__class__]
+            operation.attrs.add(name=name, type=kind, **{field: value})
+
+    return change
+
+
+def first_output(path, *arrays):
+    engine = proa.load(path, threads=1)
+    return next(iter(engine.run({f"x{i}": array for i, array in enumerate(arrays)}).values()))
+
+
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+@both_forms
+def test_declared_sizes_are_not_enforced(save, suffix):
+    path = save(op("conv2d", Input=floats(1, 3, 32, 100), Filter=weights(2, 3, 1, 1)), suffix)
+    assert first_output(path, ones(2, 3, 5, 7)).shape == (2, 2, 5, 7)
+
+
+def test_sizes_that_vary_have_readable_names_of_their_own(save):
+    path = save(op("elementwise_add", X=X, Y=floats("n", 1, 1, 1)))
+    shapes = [each.shape for each in proa.load(path).inputs]
+    assert shapes == [("batch", 3, "height", "width"), ("batch_2", 1, 1, 1)]
+
+
+def test_a_program_with_no_parameters_needs_no_weights(tmp_path):
+    x = paddle.static.InputSpec([None], "float32", "x0")
+    paddle.jit.save(paddle.nn.ReLU(), str(tmp_path / "inference"), [x])
+    (tmp_path / "inference.pdiparams").unlink(missing_ok=True)
+    np.testing.assert_array_equal(first_output(tmp_path, RAMP), np.maximum(RAMP, 0))
+
+
+@both_forms
+def test_inputs_have_batches_of_their_own(save, suffix):
+    path = save(op("concat", X=[floats("n", 2), floats("n", 2)], axis=0), suffix)
+    assert first_output(path, ones(1, 2), ones(4, 2)).shape == (5, 2)
+
+
+@both_forms
+def test_a_constant_reshape_holds_the_input_to_its_declared_size(save, suffix):
+    path = save(op("reshape2", X=floats(1, 1, 6, 4), shape=[24]), suffix)
+    assert first_output(path, ones(1, 1, 6, 4)).shape == (24,)
+    with pytest.raises(proa.InputError, match="must be 6, but is 4"):
+        first_output(path, ones(1, 1, 4, 6))
+
+
+@both_forms
+def test_a_squeezed_axis_must_be_1_once_an_operator_needs_the_rank(save, suffix):
+    path = save(op("softmax", X=op("squeeze2", X=floats("n", "h", 3), axes=[1])), suffix)
+    assert first_output(path, ones(2, 1, 3)).shape == (2, 3)
+    with pytest.raises(proa.InputError, match="must be 1, but is 5"):
+        first_output(path, ones(2, 5, 3))
+
+
+def test_a_scalar_has_shape_1_if_its_exporter_declares_so(save):
+    def declare(block):
+        for variable in block.vars:
+            tensor = variable.type.dense_tensor.tensor
+            if variable.type.HasField("dense_tensor") and not tensor.dims:
+                tensor.dims.append(1)
+
+    path = edit(save(op("reduce_sum", X=floats("n"), reduce_all=True)), declare)
+    assert first_output(path, ones(5)).tolist() == [5]
+
+
+# Paddle 3 has dropped these attributes, so the formulas are from Paddle 2's documentation.
+@pytest.mark.parametrize(
+    ("type", "attributes", "expected"),
+    [
+        ("relu6", {"threshold": 2.0}, np.clip(RAMP, 0, 2)),
+        ("swish", {"beta": 2.0}, RAMP / (1 + np.exp(-2 * RAMP))),
+        (
+            "hard_swish",
+            {"offset": 1.0, "threshold": 3.0, "scale": 4.0},
+            RAMP * np.clip(RAMP + 1, 0, 3) / 4,
+        ),
+    ],
+)
+def test_the_attributes_of_older_activations_are_honoured(save, type, attributes, expected):
+    path = edit(save(op(type, X=floats("n"))), with_attributes(type, **attributes))
+    np.testing.assert_allclose(first_output(path, RAMP), expected, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "off", "on"), [("fuse_relu", False, True), ("fuse_activation", "", "relu")]
+)
+def test_a_fusion_switch_is_refused_only_if_it_is_on(save, name, off, on):
+    path = save(op("conv2d", Input=X, Filter=weights(2, 3, 1, 1)))
+    edit(path, with_attributes("conv2d", **{name: off}))
+    assert first_output(path, ones(1, 3, 1, 1)).shape == (1, 2, 1, 1)
+    with pytest.raises(proa.UnsupportedError, match=f"conv2d .*attribute '{name}'"):
+        proa.load(edit(path, with_attributes("conv2d", **{name: on})))
+
+
+@pytest.mark.parametrize(
+    ("case", "attributes", "pattern"),
+    [
+        (op("relu", X=X), {"novelty": 1.0}, "attribute 'novelty'"),
+        (op("dropout", X=X), {"is_test": False}, "is_test"),
+        (batch_norm(X, 3), {"is_test": False}, "eval mode"),
+        (
+            op(
+                "strided_slice",
+                Input=X,
+                axes=[3],
+                starts=[3],
+                ends=[-1],
+                strides=[-1],
+                infer_flags=[1],
+            ),
+            {},
+            "end of -1",
+        ),
+        (lstm(1, 1), {"mode": "GRU"}, "mode 'GRU'"),
+        (op("pool2d", X=X, ksize=[2, 2], pooling_type="max"), {"adaptive": True}, "adaptive"),
+        (op("pool2d", X=X, ksize=[2, 2]), {"pooling_type": "lp"}, "pooling_type 'lp'"),
+    ],
+    ids=str,
+)
+def test_a_mode_that_is_not_implemented_is_refused_by_name(save, case, attributes, pattern):
+    with pytest.raises(proa.UnsupportedError, match=f"{case.type} .*{pattern}"):
+        proa.load(edit(save(case), with_attributes(case.type, **attributes)))
+
+
+@both_forms
+def test_an_output_that_is_not_implemented_is_refused_by_name(save, suffix):
+    with pytest.raises(proa.UnsupportedError, match="output Variance of layer_norm"):
+        proa.load(save(op("layer_norm", {"Variance": 1}, X=X), suffix))
+
+
+@both_forms
+def test_unsupported_operators_are_listed_before_weights_are_missed(save, suffix):
+    path = save(op("sinh", X=op("cosh", X=op("relu", X=X))), suffix)
+    path.with_suffix(".pdiparams").unlink()
+    with pytest.raises(proa.UnsupportedError, match=r"operators: cosh, sinh$"):
+        proa.load(path)
+
+
+def test_an_input_with_lod_is_refused(save):
+    def declare(block):
+        next(v for v in block.vars if v.name == "x0").type.dense_tensor.legacy_lod_level = 1
+
+    with pytest.raises(proa.UnsupportedError, match="'x0': LoD"):
+        proa.load(edit(save(op("relu", X=X)), declare))
