@@ -1,6 +1,7 @@
 """The benchmark's command line."""
 
 import argparse
+import itertools
 import os
 import platform
 import re
@@ -16,7 +17,7 @@ import numpy as np
 from bench.agreement import DisagreementError
 from bench.contest import hold_contest
 from bench.engines import ENGINES, Proa
-from bench.report import Report
+from bench.report import Report, summary
 from bench.shape_costs import measure_first_runs, measure_memory_growth
 from bench.suite import MANY_WIDTHS, ROWS, Row
 from bench.worker import EngineError, Entrant
@@ -53,9 +54,7 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
     except MissingModelError as error:
         report.skipped.append(f"{row.name}: {error}")
         return
-    # proa goes first whatever the order given, so that each peer's answers are compared with its.
-    engines = [engine for name, engine in ENGINES.items() if name in options.engines]
-    entrants = [Entrant(e, file) for e in engines for file in files if form_of(file) in e.forms]
+    entrants = _entrants(row, files, options.engines, report)
     if not entrants:
         report.skipped.append(f"{row.name}: none of the chosen engines reads its model")
         return
@@ -63,9 +62,9 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
     # A row's inputs depend on the seed alone, and not on which other rows or threads were chosen.
     seed = [options.seed, zlib.crc32(row.name.encode())]
     for threads in options.threads:
-        _progress(f"{row.name}, threads: {threads}")
         rng = np.random.default_rng(seed)
         report.standings.append(hold_contest(row, entrants, threads, options.rounds, rng))
+        _progress(summary(report.standings[-1]))
 
     if options.shape_costs and row.is_stream and entrants[0].engine is Proa:
         _progress(f"{row.name}, new shapes")
@@ -73,6 +72,20 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
         report.first_runs.append(measure_first_runs(row, ours, threads, options.rounds, rng))
         if widths := MANY_WIDTHS.get(row.name):
             report.memory_growth.append(measure_memory_growth(row, widths, ours, threads, rng))
+
+
+def _entrants(row: Row, files: list[Path], chosen: list[str], report: Report) -> list[Entrant]:
+    entrants = []
+    # proa goes first whatever the order given, so that each peer's answers are compared with its.
+    for (name, engine), file in itertools.product(ENGINES.items(), files):
+        if name not in chosen or form_of(file) not in engine.forms:
+            continue
+        entrant = Entrant(engine, file)
+        if (name, form_of(file)) in row.known_wrong:
+            report.skipped.append(f"{entrant} in {row.name}: its answers are known to be wrong")
+        else:
+            entrants.append(entrant)
+    return entrants
 
 
 def _parser() -> argparse.ArgumentParser:

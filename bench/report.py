@@ -120,6 +120,15 @@ class Report:
         return Table(title, ["row", "threads", *engines, "best peer / proa", "target"], lines)
 
 
+def summary(standings: Standings) -> str:
+    """One line, for the progress of a run."""
+    comparison = Comparison.of(standings.scores, _call_ms)
+    fastest_first = sorted(comparison.figures.items(), key=lambda item: item[1])
+    times = ", ".join(f"{engine} {_number(ms)} ms" for engine, ms in fastest_first)
+    ratio = f"; best peer / proa {comparison.ratio:.2f}x" if comparison.ratio else ""
+    return f"{standings.row}, threads {standings.threads}: {times}{ratio}"
+
+
 def _call_ms(score: Score) -> float:
     return score.seconds * 1e3
 

@@ -19,6 +19,9 @@ class Row:
     target: float | None = None
     # The calls in each round of a stream.
     calls: int = 10
+    # The (engine, form) pairs whose answers are known to differ from the model's own runtime's.
+    # They are left out, and the report says so. Any other difference fails the run.
+    known_wrong: tuple[tuple[str, str], ...] = ()
 
     @property
     def is_stream(self) -> bool:
@@ -46,7 +49,15 @@ ROWS = {
         ),
         Row("det-fixed", DETECTOR, models.PAGE, Shapes(1, 3, 640, 640), target=1),
         Row("rec-fixed", RECOGNIZER, models.LINE, Shapes(6, 3, 48, 640), target=1),
-        Row("cls-fixed", CLASSIFIER, models.BLOBS, Shapes(1, 3, 48, 192), target=1),
+        Row(
+            "cls-fixed",
+            CLASSIFIER,
+            models.BLOBS,
+            Shapes(1, 3, 48, 192),
+            target=1,
+            # OpenVINO 2026.5 is 2e-2 away from Paddle on this form, and right on the ONNX one.
+            known_wrong=(("openvino", "paddle"),),
+        ),
         Row(
             "minilm-stream",
             (models.MINILM,),

@@ -1,6 +1,7 @@
 """The benchmark from its command line, on a row of one small convolution."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -43,6 +44,17 @@ def test_differing_answers_fail_and_print_no_times(bench, monkeypatch, capsys):
     assert not output.out
     assert "wrong (onnx) against proa (onnx): output 0 differs by 2.0e-04" in output.err
     assert "--seed 5" in output.err
+
+
+def test_a_peer_known_to_be_wrong_is_left_out_visibly(bench, monkeypatch, capsys):
+    monkeypatch.setitem(ENGINES, "proa", fake_engines.Ours)
+    monkeypatch.setitem(ENGINES, "wrong", fake_engines.SlightlyWrong)
+    monkeypatch.setitem(ROWS, "tiny", replace(ROWS["tiny"], known_wrong=(("wrong", "onnx"),)))
+    assert bench("--rows=tiny", "--engines", "wrong", "proa") == 0
+
+    output = capsys.readouterr()
+    assert "Skipped wrong (onnx) in tiny: its answers are known to be wrong" in output.out
+    assert "tiny, threads 1: proa " in output.err
 
 
 def test_a_run_that_measures_nothing_fails(bench, capsys):
