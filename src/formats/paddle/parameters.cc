@@ -28,8 +28,9 @@ class Cursor {
 
   template <class T>
   T Take() {
+    const std::string_view bytes = Take(sizeof(T));
     T value;
-    std::memcpy(&value, Take(sizeof(T)).data(), sizeof(T));
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

@@ -11,9 +11,8 @@ namespace {
 template <class T>
 std::optional<Tensor> Parse(std::string_view text) {
   T value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
   return TensorOf<T>({value}, {});
 }
 
