@@ -106,7 +106,9 @@ void ParseAndRun(int argc, char** argv) {
     app.exit(help_or_version);
     return;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
+    // Some of CLI11's messages start with the program's name, which PrintError adds to all.
+    const std::string message = error.what(), prefix = app.get_name() + ": ";
+    throw UsageError(message.substr(message.starts_with(prefix) ? prefix.size() : 0));
   }
   // CLI11's own check would come first, and hide the name of a mistyped command.
   if (app.get_subcommands().empty()) throw UsageError("give a command: inspect, run, bench or ops");
