@@ -17,7 +17,8 @@ Json ToJson(const StageInfo& stage) {
   return {{"name", stage.name},
           {"kernel", stage.kernel},
           {"operation", stage.operation},
-          {"shape", ToJson(stage.shape)}};
+          {"shape", ToJson(stage.shape)},
+          {"pipelined", stage.pipelined}};
 }
 
 Json ToJson(const Options& options) {

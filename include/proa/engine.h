@@ -54,6 +54,9 @@ struct StageInfo {
   std::string operation;
   /// The shape of the first output.
   std::vector<Size> shape;
+  /// Whether it is in one pipeline with the next stage. Where it pays, a pipeline's stages run
+  /// tile by tile within the cache, and their results never exist whole.
+  bool pipelined = false;
 };
 
 struct StageProfile {

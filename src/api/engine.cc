@@ -21,13 +21,13 @@ struct Engine::Impl::Slot {
   std::atomic<Slot*> next = nullptr;
 };
 
-Engine::Impl::Impl(Model model, Options resolved, const KernelRegistry& kernels)
+Engine::Impl::Impl(Model model, Options resolved, Lowering lowering)
     : options(std::move(resolved)),
       info(std::move(model.info)),
       metadata(std::move(model.metadata)),
       signature(model.graph),
       outputs(OutputInfos(model.graph)),
-      plan(MakePlan(model.graph, kernels)),
+      plan(MakePlan(model.graph, std::move(lowering))),
       pool_(ThreadPool::Shared(options.threads)) {}
 
 Engine::Impl::~Impl() {
@@ -72,8 +72,11 @@ const Options& Engine::options() const { return impl_->options; }
 
 std::vector<StageInfo> Engine::Stages() const {
   std::vector<StageInfo> stages;
-  stages.reserve(impl_->plan.stages.size());
-  for (const Plan::Stage& stage : impl_->plan.stages) stages.push_back(InfoOf(stage));
+  const Plan& plan = impl_->plan;
+  for (size_t unit = 0; unit < plan.units.size(); ++unit) {
+    const Range own = plan.units[unit].stages;
+    for (int64_t i = own.begin; i < own.end; ++i) stages.push_back(InfoOf(plan, unit, i));
+  }
   return stages;
 }
 

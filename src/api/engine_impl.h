@@ -13,8 +13,8 @@ namespace proa {
 
 class Engine::Impl {
  public:
-  /// Plans the model's graph as it is. The options must be resolved.
-  Impl(Model model, Options resolved, const KernelRegistry& kernels);
+  /// The options must be resolved.
+  Impl(Model model, Options resolved, Lowering lowering);
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl();

@@ -25,14 +25,16 @@ View Conform(const NamedView& input, DType dtype, std::vector<Tensor>& copies) {
       IsFloat(given.dtype()) == IsFloat(dtype) && IsInteger(given.dtype()) == IsInteger(dtype),
       "input '{}' must be {}, but is {}", name, dtype, given.dtype());
   View view = {const_cast<void*>(given.data()), given.dtype(), given.shape(), true};
-  if (!given.strides().empty() || reinterpret_cast<uintptr_t>(view.data) % SizeOf(view.dtype) != 0) {
+  if (!given.strides().empty() ||
+      reinterpret_cast<uintptr_t>(view.data) % SizeOf(view.dtype) != 0) {
     view.data = copies.emplace_back(given).data();
   }
   if (view.dtype == dtype) return view;
   Require<InputError>(IsFloat(dtype) || AllFit(view, dtype),
                       "input '{}' must be {}, and some of its {} values do not fit in that", name,
                       dtype, view.dtype);
-  const View converted = {copies.emplace_back(dtype, given.shape()).data(), dtype, view.shape, true};
+  const View converted = {copies.emplace_back(dtype, given.shape()).data(), dtype, view.shape,
+                          true};
   ConvertElements(view, converted);
   return converted;
 }
@@ -77,8 +79,8 @@ void InputSignature::CheckShape(size_t input, std::span<const View> views) const
   const TensorInfo& info = infos_[input];
   const ShapeSpan shape = views[input].shape;
   const auto fail = [&](const std::string& cause) {
-    Fail<InputError>("input '{}' has shape {}, and the model takes {}: {}", info.name, Listed(shape),
-                     ShapeText(info), cause);
+    Fail<InputError>("input '{}' has shape {}, and the model takes {}: {}", info.name,
+                     Listed(shape), ShapeText(info), cause);
   };
   if (shape.size() != info.shape.size()) {
     fail(Format("its rank must be {}, but is {}", info.shape.size(), shape.size()));

@@ -13,8 +13,8 @@ constexpr int kMaxThreads = 1024;
 
 Options Resolved(Options options) {
   Require<InputError>(options.threads >= 0 && options.threads <= kMaxThreads,
-                      "threads must be between 1 and {}, or 0 for all cores, but is {}", kMaxThreads,
-                      options.threads);
+                      "threads must be between 1 and {}, or 0 for all cores, but is {}",
+                      kMaxThreads, options.threads);
   Require<UnsupportedError>(options.device == "cpu", "device '{}' is not available; there is 'cpu'",
                             options.device);
   Require<UnsupportedError>(options.precision == "fp32",
@@ -27,9 +27,8 @@ Options Resolved(Options options) {
 Engine Compile(Model model, const Options& options) {
   model.graph.constraints().PinDeclaredProducts();
   Optimize(model.graph);
-  KernelRegistry kernels;
-  cpu::RegisterKernels(kernels, cpu::ChooseIsa(options.instruction_set));
-  return Engine(std::make_shared<Engine::Impl>(std::move(model), options, kernels));
+  Lowering lowering = cpu::Lower(model.graph, cpu::ChooseIsa(options.instruction_set));
+  return Engine(std::make_shared<Engine::Impl>(std::move(model), options, std::move(lowering)));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace proa {
 
-/// Immutable bytes with shared ownership, so that tensors can point into a file's contents.
+/// Bytes with shared ownership, so that tensors can point into a file's contents.
 struct Bytes {
   std::shared_ptr<const std::byte> data;
   size_t size = 0;

@@ -33,6 +33,12 @@ std::shared_ptr<void> AllocateAligned(size_t bytes) {
   return {block, std::align(kAlignment, bytes, data, space)};
 }
 
+void DiscardPages(void* data, size_t bytes) {
+  const size_t page = getpagesize();
+  if (std::align(page, page, data, bytes) != nullptr)
+    madvise(data, bytes / page * page, MADV_DONTNEED);
+}
+
 PageBuffer::~PageBuffer() {
   if (data_ != nullptr) munmap(data_, capacity_);
 }

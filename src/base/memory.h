@@ -11,6 +11,9 @@ inline constexpr size_t kAlignment = 64;
 /// Uninitialized memory on a cache-line boundary. Throws LimitError.
 std::shared_ptr<void> AllocateAligned(size_t bytes);
 
+/// Gives the whole pages within some allocated bytes back to the system. They then read as zeros.
+void DiscardPages(void* data, size_t bytes);
+
 /// Working memory that grows on demand. It comes straight from the system, in huge pages where
 /// they are offered, so it neither fragments the host's heap nor outlives its owner.
 class PageBuffer {

@@ -1,6 +1,7 @@
 #include "base/processor.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -79,9 +80,17 @@ int AvailableCores() {
   std::string group;
   while (std::getline(membership, id, ':') && std::getline(membership, controllers, ':') &&
          std::getline(membership, group)) {
-    cores = std::min(cores, CgroupCoreLimit("/sys/fs/cgroup/" + controllers, group).value_or(cores));
+    cores =
+        std::min(cores, CgroupCoreLimit("/sys/fs/cgroup/" + controllers, group).value_or(cores));
   }
   return std::max(cores, 1);
+}
+
+int64_t L2CacheBytes() {
+  // The bounds also guard against a hypervisor that reports a cache shared by many cores.
+  static const int64_t bytes =
+      std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20);
+  return bytes;
 }
 
 ScopedFloatMode::ScopedFloatMode() : saved_(GetFloatMode()) { SetFloatMode(kFloatMode); }

@@ -12,6 +12,9 @@ int AvailableCores();
 /// The tightest CPU quota, in whole cores, on the cgroup `group` under `root` and its parents.
 std::optional<int> CgroupCoreLimit(const std::filesystem::path& root, std::filesystem::path group);
 
+/// The size of one core's L2 cache, or a common one if the system does not tell.
+int64_t L2CacheBytes();
+
 /// Tells the core that the caller is in a spin loop.
 inline void SpinPause() {
 #if defined(__x86_64__)

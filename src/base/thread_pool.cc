@@ -49,19 +49,24 @@ struct Process {
 /// The tasks [begin, end) that remain of one thread's share, packed into one atomic word.
 class alignas(2 * kAlignment) Share {
  public:
+  using Tasks = std::pair<int64_t, int64_t>;
+
   void Assign(uint64_t begin, uint64_t end) {
     range_.store(end << 32 | begin, std::memory_order_release);
   }
 
-  std::optional<int64_t> Take(bool from_front) {
+  /// The owner takes one task from the front. Another thread takes the back half, so that it too
+  /// runs neighbouring tasks in order.
+  std::optional<Tasks> Take(bool is_owner) {
     uint64_t range = range_.load(std::memory_order_relaxed);
     while (true) {
       const uint64_t begin = range & UINT32_MAX;
       const uint64_t end = range >> 32;
       if (begin >= end) return std::nullopt;
-      const uint64_t rest = from_front ? range + 1 : range - (uint64_t{1} << 32);
+      const uint64_t middle = (begin + end) / 2;
+      const uint64_t rest = is_owner ? range + 1 : middle << 32 | begin;
       if (range_.compare_exchange_weak(range, rest, std::memory_order_acquire)) {
-        return from_front ? begin : end - 1;
+        return is_owner ? Tasks(begin, begin + 1) : Tasks(middle, end);
       }
     }
   }
@@ -127,9 +132,9 @@ class ThreadPool::Crew {
     int64_t finished = 0;
     for (int i = 0; i < threads; ++i) {
       Share& share = shares_[(thread + i) % threads];
-      while (const std::optional<int64_t> index = share.Take(/*from_front=*/i == 0)) {
-        (*task_)(*index, thread);
-        ++finished;
+      while (const auto tasks = share.Take(/*is_owner=*/i == 0)) {
+        for (int64_t index = tasks->first; index < tasks->second; ++index) (*task_)(index, thread);
+        finished += tasks->second - tasks->first;
       }
     }
     if (finished > 0) unfinished_.fetch_sub(finished, std::memory_order_release);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "base/arithmetic.h"
 #include "base/function_ref.h"
@@ -29,40 +30,30 @@ struct Range {
 class Workers {
  public:
   /// With no pool, everything runs on the caller.
-  explicit Workers(ThreadPool* pool = nullptr) : pool_(pool) {}
+  explicit Workers(ThreadPool* pool = nullptr) : pool_(pool), progress_(threads()) {}
 
   int threads() const { return pool_ != nullptr ? pool_->threads() : 1; }
 
   /// How many tasks to make of work that takes about `cycles` on one core: enough to balance the
   /// threads, but none so small that handing it over costs more than it saves.
-  int64_t TasksFor(int64_t cycles) const {
-    constexpr int64_t kSmallestTask = 3'000;
-    constexpr int64_t kBalancingTask = 30'000;
-    constexpr int64_t kTasksPerThread = 8;
-    if (threads() == 1) return 1;
-    if (cycles < threads() * kSmallestTask) return std::max<int64_t>(cycles / kSmallestTask, 1);
-    return threads() * std::clamp<int64_t>(cycles / threads() / kBalancingTask, 1, kTasksPerThread);
-  }
+  int64_t TasksFor(int64_t cycles) const;
 
-  /// Runs tasks [0, count), each with `scratch_floats` of aligned memory to itself.
+  /// Runs tasks [0, count), each with `scratch_floats` of aligned memory to itself. A task is told
+  /// whether it follows the one before it on the same thread, and so finds that one's scratch.
+  void ForSequence(int64_t count, int64_t scratch_floats,
+                   FunctionRef<void(int64_t task, bool follows, float* scratch)> task);
+
   void For(int64_t count, int64_t scratch_floats, FunctionRef<void(int64_t, float*)> task) {
-    // The slack keeps one thread's prefetches out of the next one's lines.
-    const int64_t stride = RoundUp(scratch_floats, kAlignment) + kAlignment;
-    auto* scratch = reinterpret_cast<float*>(scratch_.Reserve(stride * threads() * sizeof(float)));
-    if (pool_ == nullptr) {
-      for (int64_t index = 0; index < count; ++index) task(index, scratch);
-    } else {
-      pool_->For(count, [=](int64_t index, int thread) { task(index, scratch + thread * stride); });
-    }
+    ForSequence(count, scratch_floats,
+                [=](int64_t index, bool, float* scratch) { task(index, scratch); });
   }
 
   /// Splits [0, count), which takes about `cycles` in all, into ranges for the threads.
   void ForRanges(int64_t count, int64_t cycles, int64_t scratch_floats,
                  FunctionRef<void(Range, float*)> task) {
     const int64_t parts = std::min(count, TasksFor(cycles));
-    For(parts, scratch_floats, [=](int64_t part, float* scratch) {
-      task(Range{0, count}.Part(part, parts), scratch);
-    });
+    For(parts, scratch_floats,
+        [=](int64_t part, float* scratch) { task(Range{0, count}.Part(part, parts), scratch); });
   }
 
   /// Memory that carries results from one loop of a kernel to its next.
@@ -70,8 +61,18 @@ class Workers {
     return reinterpret_cast<float*>(shared_.Reserve(floats * sizeof(float)));
   }
 
+  size_t MemoryBytes() const { return scratch_.capacity() + shared_.capacity(); }
+
  private:
+  struct alignas(kAlignment) Progress {
+    int64_t last_serial = -1;
+  };
+
   ThreadPool* pool_;
+  /// By thread.
+  std::vector<Progress> progress_;
+  /// Counts the tasks of all loops, with a gap between one loop and the next.
+  int64_t next_serial_ = 1;
   PageBuffer scratch_;
   PageBuffer shared_;
 };

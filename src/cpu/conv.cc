@@ -14,7 +14,8 @@ class ConvKernel final : public LayerKernel {
   Traits TraitsFor(const Images& images) const override {
     return {.cycles_per_pixel = product_.CyclesPerPixel(),
             .channel_blocks = product_.channel_blocks(),
-            .scratch_floats = WindowProduct::ScratchFloats(window_, images)};
+            .scratch_floats = WindowProduct::ScratchFloats(window_, images),
+            .weight_bytes = product_.WeightBytes()};
   }
 
   Region InputRegion(const Images& images, const Region& output) const override {
@@ -22,7 +23,8 @@ class ConvKernel final : public LayerKernel {
   }
 
   void Compute(const Images& images, const Region& region, float* scratch) const override {
-    product_.Compute(window_.Resolved(images.input().height, images.input().width), images, region, scratch);
+    product_.Compute(window_.Resolved(images.input().height, images.input().width), images, region,
+                     scratch);
   }
 
  private:

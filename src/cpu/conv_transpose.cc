@@ -25,7 +25,8 @@ struct Phase {
 };
 
 Phase PhaseOf(const WindowAxis& axis, int64_t offset) {
-  Phase phase = {offset, axis.stride, {.dilation = axis.dilation / std::gcd(axis.stride, axis.dilation)}};
+  Phase phase = {
+      offset, axis.stride, {.dilation = axis.dilation / std::gcd(axis.stride, axis.dilation)}};
   // The last tap reads the earliest input.
   for (int64_t tap = axis.size; tap-- > 0;) {
     const int64_t distance = offset - axis.Source(0, tap);
@@ -67,8 +68,10 @@ class ConvTransposeKernel final : public LayerKernel {
     Traits traits = {.cycles_per_pixel = 0, .column_multiple = merged_};
     for (const Part& part : parts_) {
       traits.cycles_per_pixel += part.product.CyclesPerPixel();
-      traits.scratch_floats = std::max(
-          traits.scratch_floats, WindowProduct::ScratchFloats({part.y.window, part.x.window}, images));
+      traits.weight_bytes += part.product.WeightBytes();
+      traits.scratch_floats =
+          std::max(traits.scratch_floats,
+                   WindowProduct::ScratchFloats({part.y.window, part.x.window}, images));
     }
     traits.cycles_per_pixel /= window_.y.stride * window_.x.stride;
     return traits;
@@ -89,8 +92,10 @@ class ConvTransposeKernel final : public LayerKernel {
     const int64_t step = 4 * window_.y.stride;
     for (int64_t row = region.rows.begin; row < region.rows.end; row += step) {
       for (const auto& [y, x, product] : parts_) {
-        const Region own = {region.batch, y.Among({row, std::min(row + step, region.rows.end)}),
-                            x.Among(region.columns), {0, product.channel_blocks()}};
+        const Region own = {region.batch,
+                            y.Among({row, std::min(row + step, region.rows.end)}),
+                            x.Among(region.columns),
+                            {0, product.channel_blocks()}};
         if (own.rows.size() == 0 || own.columns.size() == 0) continue;
         Images strided = images;
         strided.output = PhaseImage(images.output, y, x, merged_);
@@ -126,8 +131,10 @@ class ConvTransposeKernel final : public LayerKernel {
       bias[i] = BiasOf(node)[i % channels];
     }
     const int64_t depth = std::ssize(weights) / std::ssize(bias);
-    parts_.push_back({std::move(y), std::move(x),
-                      {isa, weights.data(), depth, std::ssize(bias), bias.data(), op.groups, op.epilogue}});
+    parts_.push_back(
+        {std::move(y),
+         std::move(x),
+         {isa, weights.data(), depth, std::ssize(bias), bias.data(), op.groups, op.epilogue}});
   }
 
   Window window_;
@@ -141,7 +148,8 @@ std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa) {
   // Each phase has weights of its own, so their number must stay in proportion to the model.
   constexpr int64_t kMaxPhases = 4096;
   const ConvTranspose& op = *node.op.As<ConvTranspose>();
-  if (!LayerKernel::CanPack(node) || op.window.y.stride * op.window.x.stride > kMaxPhases) return nullptr;
+  if (!LayerKernel::CanPack(node) || op.window.y.stride * op.window.x.stride > kMaxPhases)
+    return nullptr;
   return std::make_unique<ConvTransposeKernel>(node, op, isa);
 }
 

@@ -37,9 +37,13 @@ class DepthwiseKernel final : public LayerKernel {
 
   void Compute(const Images& images, const Region& region, float*) const override {
     const Image& input = images.input();
-    DepthwiseTask task = {input, images.output, region, op_.window.Resolved(input.height, input.width),
-                          static_cast<const float*>(weights_.get()), op_.epilogue.activation};
-    if (IsCheap(task.activation) && images.residual().data == nullptr) return convolve_(task);
+    DepthwiseTask task = {input,
+                          images.output,
+                          region,
+                          op_.window.Resolved(input.height, input.width),
+                          static_cast<const float*>(weights_.get()),
+                          op_.epilogue.activation};
+    if (FinishesInRegisters(op_.epilogue, images)) return convolve_(task);
 
     // Any other epilogue follows two rows behind, while they are in the cache.
     task.activation = {};
@@ -47,11 +51,7 @@ class DepthwiseKernel final : public LayerKernel {
       for (int64_t top = region.rows.begin; top < region.rows.end; top += 2) {
         task.region = {{item, item + 1}, {top, std::min(top + 2, region.rows.end)}, region.columns};
         convolve_(task);
-        for (int64_t row = top; row < task.region.rows.end; ++row) {
-          FinishSums(*elementwise_, op_.epilogue, images.output.Pixel(item, row, region.columns.begin),
-                     images.residual().Pixel(item, row, region.columns.begin),
-                     region.columns.size() * input.channels);
-        }
+        FinishRegion(*elementwise_, op_.epilogue, images, task.region);
       }
     }
   }
@@ -69,7 +69,8 @@ class DepthwiseKernel final : public LayerKernel {
 std::unique_ptr<Kernel> MakeDepthwise(const Node& node, Isa isa) {
   const Conv& op = *node.op.As<Conv>();
   const Value weights = node.inputs[kLayerWeights];
-  if (!LayerKernel::CanPack(node) || weights.dim(2) != 1 || weights.dim(3) != op.groups) return nullptr;
+  if (!LayerKernel::CanPack(node) || weights.dim(2) != 1 || weights.dim(3) != op.groups)
+    return nullptr;
   return std::make_unique<DepthwiseKernel>(node, op, isa);
 }
 

@@ -54,9 +54,11 @@ void PackedMatrix::Pack(const StridedMatrix& matrix, const float* bias) {
 void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, float* sums,
                 const float* residual, int64_t count) {
   constexpr Binary kAdd = {Binary::Fn::kAdd};
-  if (residual != nullptr && !epilogue.residual_last) routines.binary(kAdd, sums, residual, sums, count);
+  if (residual != nullptr && !epilogue.residual_last)
+    routines.binary(kAdd, sums, residual, sums, count);
   routines.unary(epilogue.activation, sums, sums, count);
-  if (residual != nullptr && epilogue.residual_last) routines.binary(kAdd, sums, residual, sums, count);
+  if (residual != nullptr && epilogue.residual_last)
+    routines.binary(kAdd, sums, residual, sums, count);
 }
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are filled as rows arrive.
@@ -78,7 +80,9 @@ int64_t Gemm::BlockRows(int64_t depth) {
   return std::clamp(rows, 2 * kTileMultiple, kBlockRows);
 }
 
-int64_t Gemm::GateScratchFloats(int64_t depth) { return BlockRows(depth) * RoundUp(depth, kLineFloats); }
+int64_t Gemm::GateScratchFloats(int64_t depth) {
+  return BlockRows(depth) * RoundUp(depth, kLineFloats);
+}
 
 void Gemm::SetGate(const float* gate, float* scratch) {
   Flush();

@@ -26,6 +26,7 @@ class PackedMatrix {
   int64_t panels() const { return panels_; }
   /// The floats that it takes, a whole number of cache lines.
   int64_t floats() const;
+  int64_t bytes() const { return floats() * int64_t{sizeof(float)}; }
   /// Roughly what one left row costs.
   int64_t CyclesPerRow() const { return vectors_ * (depth_ / 2 + 4); }
 
@@ -70,7 +71,8 @@ class Gemm {
   Gemm(Isa isa, const PackedMatrix& right, Range panels, const RowLayout& layout,
        const Epilogue& epilogue = {});
   /// For all of the columns, with rows that are contiguous.
-  Gemm(Isa isa, const PackedMatrix& right) : Gemm(isa, right, {0, right.panels()}, {right.depth()}) {}
+  Gemm(Isa isa, const PackedMatrix& right)
+      : Gemm(isa, right, {0, right.panels()}, {right.depth()}) {}
 
   /// Multiplies contiguous left rows by `gate` first, until the next call.
   void SetGate(const float* gate, float* scratch);

@@ -7,8 +7,9 @@
 
 namespace proa::cpu {
 
-/// Channels-last pixels with any strides. The sizes are those of the whole tensor, and say where
-/// its padding begins, though memory need exist only for the pixels that a kernel is asked to touch.
+/// Channels-last pixels, whose rows may lie apart. The sizes are those of the whole tensor, and say
+/// where its padding begins, though memory need exist only for the pixels that a kernel is asked to
+/// touch.
 struct Image {
   float* data = nullptr;
   int64_t batch = 0;
@@ -33,6 +34,12 @@ struct Image {
             width * channels, channels};
   }
 
+  int64_t pixels() const { return batch * height * width; }
+
+  bool Contains(int64_t row, int64_t column) const {
+    return row >= 0 && row < height && column >= 0 && column < width;
+  }
+
   float* Pixel(int64_t item, int64_t row, int64_t column) const {
     return data + (item * batch_stride + row * row_stride + column * pixel_stride);
   }
@@ -43,8 +50,20 @@ struct Region {
   Range batch;
   Range rows;
   Range columns;
-  /// Which of the kernel's ChannelBlocks() to compute.
+  /// Which of the kernel's channel blocks to compute.
   Range blocks = {0, 1};
+
+  bool empty() const { return rows.size() <= 0 || columns.size() <= 0; }
 };
+
+/// Calls `visit(item, row)` for each row of a region.
+void ForRows(const Region& region, const auto& visit) {
+  for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
+    for (int64_t row = region.rows.begin; row < region.rows.end; ++row) visit(item, row);
+  }
+}
+
+/// Whether an image is better cut between its columns than between its rows, as a line of text is.
+inline bool IsLine(const Image& image) { return image.width > 2 * image.height; }
 
 }  // namespace proa::cpu

@@ -1,7 +1,8 @@
 #include "cpu/image_kernel.h"
 
 #include <algorithm>
-#include <numeric>
+
+#include "cpu/gemm.h"
 
 namespace proa::cpu {
 namespace {
@@ -10,11 +11,10 @@ namespace {
 /// like cuts, so each thread mostly reads what it wrote itself.
 class Bands {
  public:
-  Bands(const Image& image, int64_t column_multiple)
+  Bands(const Image& image, const ImageKernel::Traits& traits)
       : image_(&image),
-        by_columns_(image.width > 2 * image.height),
-        // Kernels' tiles are up to 2 rows high and 8 columns wide.
-        unit_(by_columns_ ? std::lcm(column_multiple, 8) : 2),
+        by_columns_(IsLine(image)),
+        unit_(by_columns_ ? ColumnUnit(traits) : RowUnit(traits)),
         per_item_(CeilDiv(by_columns_ ? image.width : image.height, unit_)) {}
 
   int64_t count() const { return image_->batch * per_item_; }
@@ -44,7 +44,7 @@ class Bands {
 /// Into how many parts to cut the channels. A task reads its pixels and its channels' weights, and
 /// the sum of those is least when it has about as many of one as of the other.
 int64_t ChannelParts(const Image& output, int64_t tasks, int64_t bands, int64_t blocks) {
-  const int64_t pixels = output.batch * output.height * output.width;
+  const int64_t pixels = output.pixels();
   int64_t parts = 1;
   while (2 * parts <= std::min(tasks, blocks) &&
          (tasks / parts > bands || output.channels / parts > 2 * pixels * parts / tasks)) {
@@ -55,17 +55,26 @@ int64_t ChannelParts(const Image& output, int64_t tasks, int64_t bands, int64_t 
 
 }  // namespace
 
-void ImageKernel::Run(const Call& call) const {
+Images Images::Of(const Call& call) {
   Images images = {.output = Image::Of(call.outputs[0])};
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.inputs[i] && !HasPacked(i)) images.inputs[i] = Image::Of(call.inputs[i]);
+    if (call.inputs[i]) images.inputs[i] = Image::Of(call.inputs[i]);
   }
-  const Traits traits = TraitsFor(images);
-  const Bands bands(images.output, traits.column_multiple);
-  const int64_t tasks = call.workers.TasksFor(call.outputs[0].rows() * traits.cycles_per_pixel);
-  const int64_t channel_parts = ChannelParts(images.output, tasks, bands.count(), traits.channel_blocks);
+  return images;
+}
+
+void ImageKernel::Run(const Call& call) const {
+  const Images images = Images::Of(call);
+  RunWhole(images, TraitsFor(images), call.workers);
+}
+
+void ImageKernel::RunWhole(const Images& images, const Traits& traits, Workers& workers) const {
+  const Bands bands(images.output, traits);
+  const int64_t tasks = workers.TasksFor(images.output.pixels() * traits.cycles_per_pixel);
+  const int64_t channel_parts =
+      ChannelParts(images.output, tasks, bands.count(), traits.channel_blocks);
   const int64_t band_parts = std::min(CeilDiv(tasks, channel_parts), bands.count());
-  call.workers.For(band_parts * channel_parts, traits.scratch_floats, [&](int64_t task, float* scratch) {
+  workers.For(band_parts * channel_parts, traits.scratch_floats, [&](int64_t task, float* scratch) {
     bands.ForRegions(Range{0, bands.count()}.Part(task % band_parts, band_parts),
                      Range{0, traits.channel_blocks}.Part(task / band_parts, channel_parts),
                      [&](const Region& region) { Compute(images, region, scratch); });
@@ -74,7 +83,8 @@ void ImageKernel::Run(const Call& call) const {
 
 Range SourcesWithin(const WindowAxis& axis, Range outputs, int64_t input_size) {
   const Range sources = axis.Sources(outputs);
-  return {std::clamp<int64_t>(sources.begin, 0, input_size), std::clamp<int64_t>(sources.end, 0, input_size)};
+  return {std::clamp<int64_t>(sources.begin, 0, input_size),
+          std::clamp<int64_t>(sources.end, 0, input_size)};
 }
 
 Region WindowRegion(const Window& window, const Image& input, const Region& output) {
@@ -86,6 +96,20 @@ Region WindowRegion(const Window& window, const Image& input, const Region& outp
 bool LayerKernel::CanPack(const Node& node) {
   const View weights = WeightsOf(node);
   return weights && weights.size() > 0 && (!node.Optional(kLayerBias) || BiasOf(node) != nullptr);
+}
+
+bool LayerKernel::FinishesInRegisters(const Epilogue& epilogue, const Images& images) {
+  return IsCheap(epilogue.activation) && images.residual().data == nullptr;
+}
+
+void LayerKernel::FinishRegion(const ElementwiseRoutines& routines, const Epilogue& epilogue,
+                               const Images& images, const Region& region) {
+  const int64_t column = region.columns.begin;
+  ForRows(region, [&](int64_t item, int64_t row) {
+    FinishSums(routines, epilogue, images.output.Pixel(item, row, column),
+               images.residual().Pixel(item, row, column),
+               region.columns.size() * images.output.channels);
+  });
 }
 
 }  // namespace proa::cpu

@@ -1,7 +1,6 @@
 // The transpose that brings a picture's three colour planes into channels-last order.
 
-#include <algorithm>
-
+#include "cpu/image_kernel.h"
 #include "cpu/kernels.h"
 #include "cpu/simd/elementwise.h"
 #include "ops/movement.h"
@@ -11,21 +10,21 @@ namespace {
 
 constexpr int64_t kPlanes = 3;
 
-class InterleaveKernel final : public Kernel {
+class InterleaveKernel final : public ImageKernel {
  public:
   explicit InterleaveKernel(Isa isa) : routines_(&ElementwiseFor(isa)) {}
 
-  void Run(const Call& call) const override {
-    const View x = call.inputs[0];
-    const int64_t plane = x.shape[2] * x.shape[3];
-    call.workers.ForRanges(x.shape[0] * plane, x.size() / 4, 0, [&](Range pixels, float*) {
-      while (pixels.size() > 0) {
-        const int64_t first = pixels.begin % plane;
-        const int64_t count = std::min(pixels.size(), plane - first);
-        routines_->interleave3(x.as() + (pixels.begin - first) * kPlanes + first, plane,
-                               call.outputs[0].as() + pixels.begin * kPlanes, count);
-        pixels.begin += count;
-      }
+  bool ReadsByRegion(size_t) const override { return false; }
+
+  Traits TraitsFor(const Images&) const override { return {1}; }
+
+  void Compute(const Images& images, const Region& region, float*) const override {
+    // Seen as an image, the input has a row per plane, and a pixel per row of the picture.
+    const Image& planes = images.input();
+    const int64_t column = region.columns.begin;
+    ForRows(region, [&](int64_t item, int64_t row) {
+      routines_->interleave3(planes.Pixel(item, 0, row) + column, planes.row_stride,
+                             images.output.Pixel(item, row, column), region.columns.size());
     });
   }
 

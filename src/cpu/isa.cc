@@ -34,7 +34,8 @@ Isa ChooseIsa(std::string_view name) {
     if (name.empty() || name == NameOf(isa)) return isa;
     names.push_back(NameOf(isa));
   }
-  Fail<UnsupportedError>("instruction set '{}' is not available; this CPU has {}", name, Join(names));
+  Fail<UnsupportedError>("instruction set '{}' is not available; this CPU has {}", name,
+                         Join(names));
 }
 
 }  // namespace proa::cpu

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "cpu/pipeline/pipeline.h"
+
 namespace proa::cpu {
 namespace {
 
@@ -19,8 +21,11 @@ constexpr const char* kPlain = "row-major";
 constexpr auto kEntries = std::to_array<Entry>({
     {"AdaptivePool", "adaptive-pool", kImage, MakeAdaptivePool},
     {"Attention", "attention", kPlain, MakeAttention},
+    {"Chain", "image-chain", kImage, MakeImageChain},
     {"Chain", "chain", kPlain, MakeChain},
+    {"Concat", "concat", kImage, MakeConcat},
     {"Conv", "depthwise", kImage, MakeDepthwise},
+    {"Conv", "winograd", kImage, MakeWinograd},
     {"Conv", "conv", kImage, MakeConv},
     {"ConvTranspose", "conv-transpose", kImage, MakeConvTranspose},
     {"LayerNorm", "layer-norm", kPlain, MakeLayerNorm},
@@ -41,6 +46,12 @@ void RegisterKernels(KernelRegistry& registry, Isa isa) {
     registry.Add({{entry.op, entry.name, "cpu", "fp32", entry.layout},
                   [make = entry.make, isa](const Node& node) { return make(node, isa); }});
   }
+}
+
+Lowering Lower(Graph& graph, Isa isa) {
+  KernelRegistry registry;
+  RegisterKernels(registry, isa);
+  return FormPipelines(ChooseKernels(graph, registry));
 }
 
 }  // namespace proa::cpu

@@ -3,20 +3,25 @@
 #include <memory>
 
 #include "cpu/isa.h"
-#include "runtime/kernel.h"
+#include "runtime/lowering.h"
 
 namespace proa::cpu {
 
 /// Adds every tuned CPU kernel.
 void RegisterKernels(KernelRegistry& registry, Isa isa);
 
+/// Chooses a kernel for each node, and joins those that can run tile by tile.
+Lowering Lower(Graph& graph, Isa isa);
+
 // Each returns null for a node that it does not cover.
 std::unique_ptr<Kernel> MakeAdaptivePool(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeChain(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeConcat(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeDepthwise(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeImageChain(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeInterleave(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa);
@@ -26,5 +31,6 @@ std::unique_ptr<Kernel> MakePool(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSoftmax(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa);
 
 }  // namespace proa::cpu

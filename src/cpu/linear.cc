@@ -18,10 +18,9 @@ class LinearKernel final : public LayerKernel {
     const bool is_gated = images.inputs[kLayerGate].data != nullptr;
     return {.cycles_per_pixel = weights_.CyclesPerRow(),
             .channel_blocks = weights_.panels(),
-            .scratch_floats = is_gated ? Gemm::GateScratchFloats(weights_.depth()) : 0};
+            .scratch_floats = is_gated ? Gemm::GateScratchFloats(weights_.depth()) : 0,
+            .weight_bytes = weights_.bytes()};
   }
-
-  Region InputRegion(const Images&, const Region& output) const override { return output; }
 
   void Compute(const Images& images, const Region& region, float* scratch) const override {
     const Image& gate = images.inputs[kLayerGate];

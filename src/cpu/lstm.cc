@@ -12,7 +12,8 @@ namespace {
 /// waiting for another thread.
 class LstmKernel final : public Kernel {
  public:
-  LstmKernel(const Lstm& op, const View& weights, Isa isa) : op_(op), isa_(isa), rows_(&RowsFor(isa)) {
+  LstmKernel(const Lstm& op, const View& weights, Isa isa)
+      : op_(op), isa_(isa), rows_(&RowsFor(isa)) {
     for (int64_t direction = 0; direction < op.directions(); ++direction) {
       weights_.emplace_back(isa, weights.shape[1], weights.shape[2])
           .Pack({&weights.at(direction, 0, 0), weights.shape[2]});
@@ -25,9 +26,11 @@ class LstmKernel final : public Kernel {
     // Fewer sequences would share each read of the weights less; more would gain nothing.
     constexpr int64_t kMostSequences = 24;
     const int64_t batch = call.inputs[Lstm::kProducts].shape[1];
-    const int64_t tasks = call.workers.TasksFor(call.inputs[Lstm::kProducts].rows() * op_.directions() * weights_[0].CyclesPerRow());
-    const int64_t parts = std::clamp(std::min<int64_t>(tasks, call.workers.threads()) / op_.directions(),
-                                     CeilDiv(batch, kMostSequences), batch);
+    const int64_t tasks = call.workers.TasksFor(call.inputs[Lstm::kProducts].rows() *
+                                                op_.directions() * weights_[0].CyclesPerRow());
+    const int64_t parts =
+        std::clamp(std::min<int64_t>(tasks, call.workers.threads()) / op_.directions(),
+                   CeilDiv(batch, kMostSequences), batch);
     call.workers.For(op_.directions() * parts, kMostSequences * weights_[0].columns(),
                      [&](int64_t task, float* gates) {
                        Recur(call, task / parts, Range{0, batch}.Part(task % parts, parts), gates);

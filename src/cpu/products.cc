@@ -44,7 +44,9 @@ class MatMulKernel final : public Kernel {
                     const PerAxis index = Unravel(matrix, batch);
                     float* left = a.as() + Offset(index, BroadcastStrides(a.shape, y.rank()));
                     PackedMatrix right = shape;
-                    right.PackInto(scratch, {b.as() + Offset(index, BroadcastStrides(b.shape, y.rank())), width});
+                    right.PackInto(
+                        scratch,
+                        {b.as() + Offset(index, BroadcastStrides(b.shape, y.rank())), width});
                     Gemm gemm(isa_, right);
                     gemm.Add(rows.size(), {left + rows.begin * depth, depth},
                              {y.as() + (matrix * height + rows.begin) * width, width});
@@ -66,7 +68,8 @@ class AttentionKernel final : public Kernel {
     const ShapeSpan value = call.inputs[2].shape;
     const PackedMatrix keys(isa_, query[3], value[1]);
     const PackedMatrix values(isa_, value[1], value[3]);
-    ForMatrixRows(call, query[0] * query[2], query[1], 2 * keys.CyclesPerRow() + values.CyclesPerRow(),
+    ForMatrixRows(call, query[0] * query[2], query[1],
+                  2 * keys.CyclesPerRow() + values.CyclesPerRow(),
                   keys.floats() + values.floats() + (kQueries + 1) * ScoreStride(value[1]),
                   [&](int64_t head, Range queries, float* scratch) {
                     Attend(call, head / query[2], head % query[2], queries, keys, values, scratch);
@@ -101,7 +104,8 @@ class AttentionKernel final : public Kernel {
       score.Add(count, rows_of(call.inputs[0], first), {scores, stride});
       score.Flush();
       for (int64_t i = 0; i < count; ++i) {
-        const float* added = mask ? mask.as() + Offset({item, head, first + i}, mask_strides) : nullptr;
+        const float* added =
+            mask ? mask.as() + Offset({item, head, first + i}, mask_strides) : nullptr;
         if (added != nullptr && mask.columns() != length) {
           std::fill_n(stretched_mask, length, *added);
           added = stretched_mask;
@@ -120,7 +124,9 @@ class AttentionKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeMatMul(const Node&, Isa isa) { return std::make_unique<MatMulKernel>(isa); }
+std::unique_ptr<Kernel> MakeMatMul(const Node&, Isa isa) {
+  return std::make_unique<MatMulKernel>(isa);
+}
 
 std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa) {
   return std::make_unique<AttentionKernel>(*node.op.As<Attention>(), isa);

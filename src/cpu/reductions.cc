@@ -51,11 +51,13 @@ class LayerNormKernel final : public Kernel {
   const RowRoutines* routines_;
 };
 
-/// Reduces the middle axis of [outer, length, inner]. A long one is cut into blocks that follow from
-/// the shape alone, and their results are combined in order, so the threads cannot change a bit.
+/// Reduces the middle axis of [outer, length, inner]. A long one is cut into blocks that follow
+/// from the shape alone, and their results are combined in order, so the threads cannot change a
+/// bit.
 class ReduceKernel final : public Kernel {
  public:
-  ReduceKernel(Reduce op, Isa isa) : op_(std::move(op)), rows_(&RowsFor(isa)), pixels_(&PixelsFor(isa)) {}
+  ReduceKernel(Reduce op, Isa isa)
+      : op_(std::move(op)), rows_(&RowsFor(isa)), pixels_(&PixelsFor(isa)) {}
 
   void Run(const Call& call) const override {
     const View x = call.inputs[0];
@@ -66,7 +68,8 @@ class ReduceKernel final : public Kernel {
     // Small enough for the L1 cache, and to keep the rounding of a long sum low.
     constexpr int64_t kBlockFloats = 8 << 10;
     constexpr int64_t kShortestBlock = 32;
-    const int64_t blocks = std::max<int64_t>(CeilDiv(length, std::max(kBlockFloats / inner, kShortestBlock)), 1);
+    const int64_t blocks =
+        std::max<int64_t>(CeilDiv(length, std::max(kBlockFloats / inner, kShortestBlock)), 1);
     float* y = call.outputs[0].as();
     float* partial = blocks == 1 ? y : call.workers.SharedScratch(outer * blocks * inner);
 
@@ -100,7 +103,9 @@ class ReduceKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeSoftmax(const Node&, Isa isa) { return std::make_unique<SoftmaxKernel>(isa); }
+std::unique_ptr<Kernel> MakeSoftmax(const Node&, Isa isa) {
+  return std::make_unique<SoftmaxKernel>(isa);
+}
 
 std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa) {
   return std::make_unique<LayerNormKernel>(*node.op.As<LayerNorm>(), isa);
@@ -108,7 +113,7 @@ std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa) {
 
 std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa) {
   const Reduce& op = *node.op.As<Reduce>();
-  const bool is_one_run = !op.axes.empty() && op.axes.back() - op.axes.front() + 1 == std::ssize(op.axes);
+  const bool is_one_run = op.axes.back() - op.axes.front() + 1 == std::ssize(op.axes);
   return is_one_run ? std::make_unique<ReduceKernel>(op, isa) : nullptr;
 }
 

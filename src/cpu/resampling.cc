@@ -16,13 +16,8 @@ int64_t PixelCycles(const Image& image, int64_t reads) {
 }
 
 float PoolConstant(PoolKind kind, int64_t count) {
-  return kind == PoolKind::kMax ? std::numeric_limits<float>::lowest() : 1 / static_cast<float>(count);
-}
-
-void ForRows(const Region& region, const auto& visit) {
-  for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
-    for (int64_t row = region.rows.begin; row < region.rows.end; ++row) visit(item, row);
-  }
+  return kind == PoolKind::kMax ? std::numeric_limits<float>::lowest()
+                                : 1 / static_cast<float>(count);
 }
 
 class PoolKernel final : public ImageKernel {
@@ -49,11 +44,14 @@ class PoolKernel final : public ImageKernel {
         const Range sources = x.Sources({column, column + 1});
         const bool is_inside = sources.begin >= 0 && sources.end <= input.width;
         const Range columns = is_inside ? Range{0, x.size} : x.TapsWithin(column, {0, input.width});
-        const int64_t counted = counted_rows * (is_inside ? x.size : op_.CountedTaps(x, column, input.width));
-        routines_->pool({op_.kind, input.Pixel(item, y.Source(row, rows.begin), x.Source(column, columns.begin)),
-                         rows.size(), y.dilation * input.row_stride, columns.size(),
-                         x.dilation * input.pixel_stride, input.channels, PoolConstant(op_.kind, counted)},
-                        images.output.Pixel(item, row, column));
+        const int64_t counted =
+            counted_rows * (is_inside ? x.size : op_.CountedTaps(x, column, input.width));
+        routines_->pool(
+            {op_.kind,
+             input.Pixel(item, y.Source(row, rows.begin), x.Source(column, columns.begin)),
+             rows.size(), y.dilation * input.row_stride, columns.size(),
+             x.dilation * input.pixel_stride, input.channels, PoolConstant(op_.kind, counted)},
+            images.output.Pixel(item, row, column));
       }
     });
   }
@@ -69,7 +67,8 @@ class AdaptivePoolKernel final : public ImageKernel {
 
   Traits TraitsFor(const Images& images) const override {
     const Image& input = images.input();
-    return {PixelCycles(input, CeilDiv(input.height, op_.size[0]) * CeilDiv(input.width, op_.size[1]))};
+    return {
+        PixelCycles(input, CeilDiv(input.height, op_.size[0]) * CeilDiv(input.width, op_.size[1]))};
   }
 
   Region InputRegion(const Images& images, const Region& output) const override {
@@ -111,7 +110,8 @@ class ResizeKernel final : public ImageKernel {
   Region InputRegion(const Images& images, const Region& output) const override {
     return {output.batch,
             {Down(images, output.rows.begin).first, Down(images, output.rows.end - 1).second + 1},
-            {Across(images, output.columns.begin).first, Across(images, output.columns.end - 1).second + 1}};
+            {Across(images, output.columns.begin).first,
+             Across(images, output.columns.end - 1).second + 1}};
   }
 
   void Compute(const Images& images, const Region& region, float*) const override {
@@ -124,20 +124,23 @@ class ResizeKernel final : public ImageKernel {
       ForRows(region, [&](int64_t item, int64_t row) {
         const Resize::Sample rows = Down(images, row);
         const bool blends = op_.mode == Resize::Mode::kLinear;
-        routines_->resize({input.Pixel(item, rows.first, 0), blends ? input.Pixel(item, rows.second, 0) : nullptr,
-                           rows.weight, std::span(columns).first(count), input.pixel_stride,
-                           images.output.pixel_stride, input.channels},
-                          images.output.Pixel(item, row, left));
+        routines_->resize(
+            {input.Pixel(item, rows.first, 0), blends ? input.Pixel(item, rows.second, 0) : nullptr,
+             rows.weight, std::span(columns).first(count), input.pixel_stride,
+             images.output.pixel_stride, input.channels},
+            images.output.Pixel(item, row, left));
       });
     }
   }
 
  private:
-  Resize::Sample Down(const Images& images, int64_t row) const {
-    return op_.SampleAt(0, row, images.output.height, images.input().height);
+  Resize::Sample SampleAt(const Images& images, size_t axis, int64_t output) const {
+    return op_.SampleAt(axis, output, {images.output.height, images.output.width},
+                        {images.input().height, images.input().width});
   }
+  Resize::Sample Down(const Images& images, int64_t row) const { return SampleAt(images, 0, row); }
   Resize::Sample Across(const Images& images, int64_t column) const {
-    return op_.SampleAt(1, column, images.output.width, images.input().width);
+    return SampleAt(images, 1, column);
   }
 
   Resize op_;

@@ -62,12 +62,16 @@ int64_t WindowProduct::ScratchFloats(const Window& window, const Images& images)
 void WindowProduct::Compute(const Window& window, const Images& images, const Region& region,
                             float* scratch) const {
   const int64_t across = CeilDiv(region.columns.size(), kTileColumns);
-  const int64_t down = CeilDiv(region.rows.size(), TileRows(CeilDiv(region.columns.size(), across)));
+  const int64_t down =
+      CeilDiv(region.rows.size(), TileRows(CeilDiv(region.columns.size(), across)));
   for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
     for (int64_t i = 0; i < down; ++i) {
       for (int64_t j = 0; j < across; ++j) {
         ComputeTile(window, images,
-                    {{item, item + 1}, region.rows.Part(i, down), region.columns.Part(j, across), region.blocks},
+                    {{item, item + 1},
+                     region.rows.Part(i, down),
+                     region.columns.Part(j, across),
+                     region.blocks},
                     scratch);
       }
     }
@@ -87,13 +91,15 @@ void WindowProduct::ComputeTile(const Window& window, const Images& images, cons
 
   const bool is_grouped = groups_.size() > 1;
   const int64_t depth = input.channels / std::ssize(groups_);
-  RowLayout layout = {depth, x.size, x.dilation * input.pixel_stride, y.size, y.dilation * input.row_stride};
+  RowLayout layout = {depth, x.size, x.dilation * input.pixel_stride, y.size,
+                      y.dilation * input.row_stride};
   if (layout.run_stride == depth) layout.length *= std::exchange(layout.runs, 1);
 
   const Range groups = is_grouped ? tile.blocks : Range{0, 1};
   for (int64_t group = groups.begin; group < groups.end; ++group) {
     const PackedMatrix& weights = groups_[group];
-    Gemm gemm(isa_, weights, is_grouped ? Range{0, weights.panels()} : tile.blocks, layout, epilogue_);
+    Gemm gemm(isa_, weights, is_grouped ? Range{0, weights.panels()} : tile.blocks, layout,
+              epilogue_);
     for (int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
       auto out = PixelsOf(images.output, item, row, tile.columns.begin);
       auto residual = PixelsOf(images.residual(), item, row, tile.columns.begin);

@@ -18,13 +18,16 @@ class WindowProduct {
   /// These are its groups if it has several, or else its panels.
   int64_t channel_blocks() const;
   int64_t CyclesPerPixel() const { return std::ssize(groups_) * groups_[0].CyclesPerRow(); }
+  int64_t WeightBytes() const { return std::ssize(groups_) * groups_[0].bytes(); }
   static int64_t ScratchFloats(const Window& window, const Images& images);
 
   /// The window's padding is explicit, and here it may be negative.
-  void Compute(const Window& window, const Images& images, const Region& region, float* scratch) const;
+  void Compute(const Window& window, const Images& images, const Region& region,
+               float* scratch) const;
 
  private:
-  void ComputeTile(const Window& window, const Images& images, const Region& tile, float* scratch) const;
+  void ComputeTile(const Window& window, const Images& images, const Region& tile,
+                   float* scratch) const;
 
   Isa isa_;
   Epilogue epilogue_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/memory.h"
 #include "tensor/view.h"
 
 namespace proa {
@@ -11,9 +12,18 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// A shared tensor keeps the whole file in memory. Large ones are repacked and released at load,
-// but small ones such as biases live as long as the engine, and cost little to copy.
+// A smaller tensor costs little to copy, and has few whole pages to give back.
 constexpr size_t kMinSharedBytes = 128 << 10;
+// Every format puts at least this much before a tensor of that size, if only its tag and length.
+constexpr size_t kHeaderBytes = 4;
+
+/// Aligns the elements where they lie. Their pages are freed as soon as the tensor is, as it will
+/// be once it is packed, so that a model's weights are not in memory twice.
+std::shared_ptr<void> TakeInPlace(const Bytes& file, std::string_view stored, size_t misalignment) {
+  void* data = const_cast<char*>(stored.data()) - misalignment;
+  if (misalignment != 0) std::memmove(data, stored.data(), stored.size());
+  return {data, [owner = file.data, size = stored.size()](void* own) { DiscardPages(own, size); }};
+}
 
 }  // namespace
 
@@ -29,9 +39,9 @@ Tensor StoredTensor(const Bytes& file, std::string_view stored, DType dtype, Sha
   const size_t size = StoredSize(dtype, shape);
   Require(stored.size() == size, "{} {} takes {} bytes, but {} are stored", dtype, Listed(shape),
           size, stored.size());
-  const bool aligned = reinterpret_cast<uintptr_t>(stored.data()) % SizeOf(dtype) == 0;
-  if (aligned && size >= kMinSharedBytes && dtype != DType::kBool) {
-    return {dtype, std::move(shape), {file.data, const_cast<char*>(stored.data())}};
+  const size_t misalignment = reinterpret_cast<uintptr_t>(stored.data()) % SizeOf(dtype);
+  if (size >= kMinSharedBytes && misalignment <= kHeaderBytes && dtype != DType::kBool) {
+    return {dtype, std::move(shape), TakeInPlace(file, stored, misalignment)};
   }
   Tensor tensor(dtype, std::move(shape));
   if (dtype == DType::kBool) {

@@ -7,8 +7,9 @@
 
 namespace proa {
 
-/// The tensor whose little-endian elements are `stored`, a part of `file`. It may share the file's
-/// memory. Throws ModelError, before allocating, unless the shape takes exactly those bytes.
+/// The tensor whose little-endian elements are `stored`, a part of `file`. It may take that memory
+/// over, with the four bytes of header before it, so neither can be read again. Throws ModelError,
+/// before allocating, unless the shape takes exactly those bytes.
 Tensor StoredTensor(const Bytes& file, std::string_view stored, DType dtype, Shape shape);
 
 /// The bytes that a shape from a file takes. Throws ModelError if no tensor can have it.

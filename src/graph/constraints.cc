@@ -87,7 +87,8 @@ Dims Constraints::Broadcast(std::span<const Dim> a, std::span<const Dim> b) {
 }
 
 void Constraints::RequireBroadcastsTo(std::span<const Dim> shape, std::span<const Dim> target) {
-  Require(shape.size() <= target.size(), "cannot broadcast {} to {}", Listed(shape), Listed(target));
+  Require(shape.size() <= target.size(), "cannot broadcast {} to {}", Listed(shape),
+          Listed(target));
   target = target.last(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     Add(Constraint::Kind::kEqualOrOne, shape[axis], target[axis], "a size that is broadcast");

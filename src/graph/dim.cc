@@ -114,8 +114,8 @@ Dim DivideByConstant(const Dim& dividend, int64_t divisor) {
     return quotient + FloorDiv(inner->a + inner->b * offset, inner->b * divisor);
   }
   const Dim remainder = terms + offset;
-  return quotient + Dim({Kind::kFloorDiv, remainder, divisor},
-                        FloorDiv(remainder.lower(), divisor), FloorDiv(remainder.upper(), divisor));
+  return quotient + Dim({Kind::kFloorDiv, remainder, divisor}, FloorDiv(remainder.lower(), divisor),
+                        FloorDiv(remainder.upper(), divisor));
 }
 
 /// Cancels a divisor that is one product, if all of its atoms occur in each term.
@@ -346,7 +346,8 @@ Dim BroadcastSize(const Dim& a, const Dim& b) {
   const auto never_one = [](const Dim& size) {
     int64_t common = 0;
     for (const Dim::Term& term : size.terms()) common = std::gcd(common, term.coefficient);
-    return size.lower() > 1 || size.upper() < 1 || (common > 1 && (size.offset() - 1) % common != 0);
+    return size.lower() > 1 || size.upper() < 1 ||
+           (common > 1 && (size.offset() - 1) % common != 0);
   };
   if (b == 1 || never_one(a)) return a;
   if (a == 1 || never_one(b)) return b;
@@ -413,6 +414,8 @@ bool AgreeWhenAligned(const Dim& a, const Dim& b) {
          SymbolsOf(a) == SymbolsOf(b);
 }
 
+bool SameShape(const Dims& a, const Dims& b) { return std::ranges::equal(a, b, AgreeWhenAligned); }
+
 std::optional<std::vector<int64_t>> Constants(std::span<const Dim> sizes) {
   std::vector<int64_t> constants;
   for (const Dim& size : sizes) {
@@ -426,7 +429,8 @@ std::string ToString(const Dim& dim) {
   std::string text;
   for (const Dim::Term& term : dim.terms()) {
     if (!text.empty() && term.coefficient > 0) text += '+';
-    if (term.coefficient != 1) text += term.coefficient == -1 ? "-" : Format("{}*", term.coefficient);
+    if (term.coefficient != 1)
+      text += term.coefficient == -1 ? "-" : Format("{}*", term.coefficient);
     for (const auto& atom : term.factors) text += ToString(*atom) + '*';
     text.pop_back();
   }

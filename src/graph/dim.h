@@ -105,6 +105,9 @@ std::vector<int> SymbolsOf(const Dim& dim);
 /// aligned inputs, as are a feature map's height and twice that of the next level of a pyramid.
 bool AgreeWhenAligned(const Dim& a, const Dim& b);
 
+/// Whether two shapes are equal in every run, given that they are known to broadcast.
+bool SameShape(const Dims& a, const Dims& b);
+
 /// The sizes, if all are constant.
 std::optional<std::vector<int64_t>> Constants(std::span<const Dim> sizes);
 

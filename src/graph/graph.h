@@ -51,8 +51,8 @@ class Graph {
   using Position = std::list<Node>::iterator;
 
   Graph() = default;
-  Graph(Graph&&) = default;
-  Graph& operator=(Graph&&) = default;
+  Graph(Graph&&) noexcept = default;
+  Graph& operator=(Graph&&) noexcept = default;
 
   /// Both throw ModelError for a name that is taken.
   Value AddInput(std::string name, TensorType type);
@@ -68,6 +68,8 @@ class Graph {
   void EraseUnused();
   /// In the shapes of all nodes, puts constants for the sizes that constraints tie to them.
   void ResolveSizes();
+  /// Frees a constant's elements, which nothing may read afterwards.
+  void ReleaseConstant(Value value) { value.data_->constant.reset(); }
 
   std::list<Node>& nodes() { return nodes_; }
   const std::list<Node>& nodes() const { return nodes_; }

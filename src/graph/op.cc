@@ -11,7 +11,8 @@ Value Operands::operator[](size_t index) const {
 Value Operands::Float(size_t index, std::optional<int64_t> rank) const {
   const Value value = (*this)[index];
   Require<UnsupportedError>(value.dtype() == DType::kFloat32,
-                            "operand {} is {}, and only float32 is supported", index, value.dtype());
+                            "operand {} is {}, and only float32 is supported", index,
+                            value.dtype());
   Require(!rank || value.rank() == *rank, "operand {} must have rank {}, but is {}", index,
           rank.value_or(0), value.type());
   return value;

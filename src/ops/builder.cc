@@ -52,7 +52,8 @@ std::optional<Dims> MoveSizes(const Op& op, const Values& inputs, const TensorTy
     const std::optional<Dims> elements = KnownSizes(input);
     if (!elements) return std::nullopt;
     const auto positions =
-        tensors.emplace_back(DType::kInt64, Constants(input.shape()).value_or(Shape())).values<int64_t>();
+        tensors.emplace_back(DType::kInt64, Constants(input.shape()).value_or(Shape()))
+            .values<int64_t>();
     std::iota(positions.begin(), positions.end(), table.size());
     table.insert(table.end(), elements->begin(), elements->end());
   }
@@ -108,7 +109,12 @@ std::vector<Tensor> EvaluateReference(const Op& op, std::span<const View> inputs
   std::ranges::transform(results, outputs.begin(), ViewOf);
   Workers workers;
   const Shape parameters = numbers(op.Parameters());
-  if (const Call call = {inputs, outputs, parameters, workers}; call.HasWork()) op.Reference(call);
+  try {
+    if (const Call call = {inputs, outputs, parameters, workers}; call.HasWork())
+      op.Reference(call);
+  } catch (const InputError& error) {
+    throw ModelError(error.what());  // The operands are the model's own.
+  }
   return results;
 }
 
@@ -144,15 +150,10 @@ std::optional<Values> GraphBuilder::FoldConstants(const Op& op, const Values& in
     growth = CheckedAdd(growth, CheckedSize(type.dtype, *shape));
   }
   if (growth > kMaxFoldedGrowth) return std::nullopt;
-  try {
-    Values results;
-    for (Tensor& tensor : EvaluateReference(op, views, types)) {
-      results.push_back(Constant(std::move(tensor)));
-    }
-    return results;
-  } catch (const InputError& error) {
-    throw ModelError(error.what());  // The operands are the model's own.
-  }
+  Values results;
+  for (Tensor& tensor : EvaluateReference(op, views, types))
+    results.push_back(Constant(std::move(tensor)));
+  return results;
 }
 
 Value GraphBuilder::FoldSizes(const Op& op, const Values& inputs, const TensorType& type) {
@@ -177,7 +178,8 @@ Dims GraphBuilder::ToSizes(Value integers) {
   for (Dim& size : shape) {
     // The number of sizes is a rank, so here a declared size binds after all.
     const std::vector<int> symbols = SymbolsOf(size);
-    const auto declared = symbols.size() == 1 ? sizes().symbols()[symbols[0]].declared : std::nullopt;
+    const auto declared =
+        symbols.size() == 1 ? sizes().symbols()[symbols[0]].declared : std::nullopt;
     if (declared) size = sizes().RequireEqual(size, *declared, "the number of sizes");
   }
   const std::optional<int64_t> count = SmallCount({integers.dtype(), shape});

@@ -46,7 +46,7 @@ class GraphBuilder {
 /// The elements of a small integer tensor, if they do not depend on data.
 std::optional<Dims> KnownSizes(Value value);
 
-/// Runs an operator's reference on tensors, for results of these constant types.
+/// Runs an operator's reference on a model's constants, for results of these constant types.
 std::vector<Tensor> EvaluateReference(const Op& op, std::span<const View> inputs,
                                       const std::vector<TensorType>& types);
 

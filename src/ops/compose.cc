@@ -51,7 +51,8 @@ Value Reshaped(GraphBuilder& b, Value x, Dims shape) {
 }
 
 Value ReshapedWithWildcards(GraphBuilder& b, Value x, Dims shape, bool zero_copies) {
-  Require(std::ranges::count(shape, Dim(-1)) <= 1, "the shape {} has more than one -1", Listed(shape));
+  Require(std::ranges::count(shape, Dim(-1)) <= 1, "the shape {} has more than one -1",
+          Listed(shape));
   Require<LimitError>(shape.size() <= kMaxRank, "rank {} is above the limit of {}", shape.size(),
                       kMaxRank);
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {

@@ -13,10 +13,18 @@
 
 namespace proa::compose {
 
-inline Value Add(GraphBuilder& b, Value x, Value y) { return b.Apply(Binary{Binary::Fn::kAdd}, {x, y}); }
-inline Value Sub(GraphBuilder& b, Value x, Value y) { return b.Apply(Binary{Binary::Fn::kSub}, {x, y}); }
-inline Value Mul(GraphBuilder& b, Value x, Value y) { return b.Apply(Binary{Binary::Fn::kMul}, {x, y}); }
-inline Value Div(GraphBuilder& b, Value x, Value y) { return b.Apply(Binary{Binary::Fn::kDiv}, {x, y}); }
+inline Value Add(GraphBuilder& b, Value x, Value y) {
+  return b.Apply(Binary{Binary::Fn::kAdd}, {x, y});
+}
+inline Value Sub(GraphBuilder& b, Value x, Value y) {
+  return b.Apply(Binary{Binary::Fn::kSub}, {x, y});
+}
+inline Value Mul(GraphBuilder& b, Value x, Value y) {
+  return b.Apply(Binary{Binary::Fn::kMul}, {x, y});
+}
+inline Value Div(GraphBuilder& b, Value x, Value y) {
+  return b.Apply(Binary{Binary::Fn::kDiv}, {x, y});
+}
 
 Value CastTo(GraphBuilder& b, Value x, DType dtype);
 Value Fill(GraphBuilder& b, Dims shape, double value, DType dtype = DType::kFloat32);

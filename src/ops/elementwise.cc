@@ -17,7 +17,7 @@ double Clamp(double x, double low, double high) {
 }
 
 template <class T>
-T Apply(Binary::Fn fn, T a, T b) {
+[[gnu::always_inline]] inline T Apply(Binary::Fn fn, T a, T b) {
   // Integers wrap around, where signed arithmetic would be undefined.
   using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
   switch (fn) {
@@ -81,7 +81,8 @@ std::string Unary::Details() const {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"identity", "clamp", "hard-swish", "leaky-relu", "sigmoid", "swish", "tanh", "gelu",
        "gelu-tanh", "erf", "exp", "log", "sqrt", "abs", "floor", "ceil"});
-  const bool is_relu = fn == Fn::kClamp && scale == 1 && offset == 0 && low == 0 && std::isinf(high);
+  const bool is_relu =
+      fn == Fn::kClamp && scale == 1 && offset == 0 && low == 0 && std::isinf(high);
   return std::string(is_relu ? "relu" : kNames.at(static_cast<size_t>(fn)));
 }
 
@@ -101,7 +102,7 @@ void Binary::Reference(const Call& call) const {
   const View a = call.inputs[0];
   const View b = call.inputs[1];
   const View y = call.outputs[0];
-  // Weights are folded through here, so the innermost axis has a loop of its own.
+  // Weights are scaled through here at load, so rows have a loop of their own, and so do products.
   PerAxis shape = {};
   std::ranges::copy(y.shape, shape.begin());
   std::array strides = {BroadcastStrides(a.shape, y.rank()), BroadcastStrides(b.shape, y.rank())};
@@ -112,9 +113,13 @@ void Binary::Reference(const Call& call) const {
     do {
       const T* a_row = a.as<T>() + Offset(index, strides[0]);
       const T* b_row = b.as<T>() + Offset(index, strides[1]);
-      for (int64_t i = 0; i < shape[last]; ++i) {
-        *out++ = Apply(fn, a_row[i * strides[0][last]], b_row[i * strides[1][last]]);
-      }
+      const auto apply_to_row = [&](Binary::Fn known) __attribute__((always_inline)) {
+        const int64_t a_step = strides[0][last];
+        const int64_t b_step = strides[1][last];
+        for (int64_t i = 0, count = shape[last]; i < count; ++i)
+          *out++ = Apply(known, a_row[i * a_step], b_row[i * b_step]);
+      };
+      fn == Fn::kMul ? apply_to_row(Fn::kMul) : apply_to_row(fn);
     } while (Advance(index, {shape.data(), last}));
   });
 }

@@ -34,7 +34,8 @@ void ComputeLayer(const Call& call, const Epilogue& epilogue, const auto& weight
   PerAxis index = {};
   for (int64_t i = 0; i < y.size(); ++i, Advance(index, y.shape)) {
     const int64_t channel = index[y.rank() - 1];
-    const double sum = weighted_sum(index, i / y.columns(), channel) + (bias ? bias.at(channel) : 0);
+    const double sum =
+        weighted_sum(index, i / y.columns(), channel) + (bias ? bias.at(channel) : 0);
     const double added = residual ? residual.as()[i] : 0;
     y.as()[i] = static_cast<float>(epilogue.residual_last ? epilogue.activation(sum) + added
                                                           : epilogue.activation(sum + added));
@@ -104,7 +105,8 @@ TensorType Conv::Infer(const Operands& in) const {
   const Dim channels = CheckConvolution(in, window, groups);
   const Value x = in[kLayerInput];
   const auto positions = [&](const WindowAxis& axis, const Dim& input, std::string_view subject) {
-    const Dim size = in.sizes().RequireAtLeast(input, Max(input - window.Travel(axis, input), 1), subject);
+    const Dim size =
+        in.sizes().RequireAtLeast(input, Max(input - window.Travel(axis, input), 1), subject);
     return (FloorDiv(window.Travel(axis, size), axis.stride) + 1).Within(1);
   };
   return LayerOutput(in, {x.dim(0), positions(window.y, x.dim(1), "the input's height"),

@@ -67,7 +67,8 @@ void Transpose::Reference(const Call& call) const {
 std::string Transpose::Details() const { return ToString(Listed(perm)); }
 
 TensorType Slice::Infer(const Operands& in) const {
-  Require(std::ssize(axes) == in[0].rank(), "cannot slice {} axes of {}", axes.size(), in[0].type());
+  Require(std::ssize(axes) == in[0].rank(), "cannot slice {} axes of {}", axes.size(),
+          in[0].type());
   Dims counts;
   for (const Axis& axis : axes) counts.push_back(axis.count);
   return {in[0].dtype(), RequireSizes(in, std::move(counts))};
@@ -154,7 +155,7 @@ void Gather::Reference(const Call& call) const {
   VisitAmong<int32_t, int64_t>(indices.dtype, [&]<class Index>(Index) {
     for (int64_t block = 0; block < blocks; ++block) {
       for (const int64_t index : std::span(indices.as<Index>(), indices.size())) {
-        Require<InputError>(-size <= index && index < size,
+        Require<InputError>((wraps ? -size : 0) <= index && index < size,
                             "index {} is out of range for an axis of size {}", index, size);
         const int64_t item = block * size + (index < 0 ? index + size : index);
         std::memcpy(to, x.as<std::byte>() + item * bytes, bytes);

@@ -77,13 +77,15 @@ struct Expand {
   void Reference(const Call& call) const;
 };
 
-/// (data, indices): replaces `axis` by the axes of the int32 or int64 indices. Negative indices
-/// count from the end, and one out of range is an InputError.
+/// (data, indices): replaces `axis` by the axes of the int32 or int64 indices. One out of range is
+/// an InputError.
 struct Gather {
   static constexpr std::string_view kName = "Gather";
 
   /// In [0, rank).
   int64_t axis = 0;
+  /// Whether negative indices count from the end, instead of being out of range.
+  bool wraps = true;
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;

@@ -47,7 +47,8 @@ TensorType Attention::Infer(const Operands& in) const {
   in.RequireFloat(1, {query[0], value[1], query[2], query[3]}, "the key");
   in.RequireFloat(2, {query[0], value[1], query[2], value[3]}, "the value");
   if (in.Optional(3)) {
-    in.sizes().RequireBroadcastsTo(in.Float(3).shape(), Dims{query[0], query[2], query[1], value[1]});
+    in.sizes().RequireBroadcastsTo(in.Float(3).shape(),
+                                   Dims{query[0], query[2], query[1], value[1]});
   }
   return {DType::kFloat32, {query[0], query[1], query[2], value[3]}};
 }
@@ -80,7 +81,8 @@ void Attention::Reference(const Call& call) const {
     for (double& weight : weights) total += weight = std::exp(weight - largest);
     for (int64_t e = 0; e < y.shape[3]; ++e) {
       double sum = 0;
-      for (int64_t t = 0; t < key.shape[1]; ++t) sum += weights[t] / total * value.at(n, t, head, e);
+      for (int64_t t = 0; t < key.shape[1]; ++t)
+        sum += weights[t] / total * value.at(n, t, head, e);
       y.at(n, s, head, e) = static_cast<float>(sum);
     }
   } while (Advance(index, y.shape.first(3)));

@@ -8,6 +8,7 @@ namespace proa {
 
 TensorType Reduce::Infer(const Operands& in) const {
   TensorType type = in.Float(0).type();
+  Require(!axes.empty(), "a reduction needs an axis");
   Require(std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end(),
           "the axes {} must ascend", Listed(axes));
   for (const int64_t axis : axes) {

@@ -110,8 +110,10 @@ void AdaptivePool::Reference(const Call& call) const {
   });
 }
 
-Resize::Sample Resize::SampleAt(size_t axis, int64_t output, int64_t output_size,
-                                int64_t input_size) const {
+Resize::Sample Resize::SampleAt(size_t axis, int64_t output, Extent to, Extent from) const {
+  if (to == from) return {output, output, 0};
+  const int64_t output_size = to.at(axis);
+  const int64_t input_size = from.at(axis);
   // All in float, as the models' own runtimes do it, so that a position near the boundary between
   // two pixels falls on the same side.
   const auto i = static_cast<float>(output);
@@ -156,8 +158,8 @@ void Resize::Reference(const Call& call) const {
   const View x = call.inputs[0];
   const View y = call.outputs[0];
   ComputeImage(y, [&](int64_t n, int64_t row, int64_t column, int64_t channel) -> double {
-    const Sample down = SampleAt(0, row, y.shape[1], x.shape[1]);
-    const Sample across = SampleAt(1, column, y.shape[2], x.shape[2]);
+    const Sample down = SampleAt(0, row, {y.shape[1], y.shape[2]}, {x.shape[1], x.shape[2]});
+    const Sample across = SampleAt(1, column, {y.shape[1], y.shape[2]}, {x.shape[1], x.shape[2]});
     if (mode != Mode::kLinear) return x.at(n, down.first, across.first, channel);
     const auto along_row = [&](int64_t source) {
       return (1.0 - across.weight) * x.at(n, source, across.first, channel) +

@@ -56,7 +56,8 @@ struct AdaptivePool {
   void Reference(const Call& call) const;
 };
 
-/// Resamples to a given height and width. Positions outside the image take its edge.
+/// Resamples to a given height and width. Positions outside the image take its edge. If neither
+/// size changes, then neither does the image, whatever the scales.
 struct Resize {
   static constexpr std::string_view kName = "Resize";
 
@@ -93,8 +94,11 @@ struct Resize {
     float weight;
   };
 
+  /// The height and width of an image.
+  using Extent = std::array<int64_t, 2>;
+
   /// `axis` is 0 for rows and 1 for columns.
-  Sample SampleAt(size_t axis, int64_t output, int64_t output_size, int64_t input_size) const;
+  Sample SampleAt(size_t axis, int64_t output, Extent to, Extent from) const;
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;

@@ -19,10 +19,10 @@ void Window::Validate() const {
                 std::min(axis.pad_before, axis.pad_after) >= 0,
             "a window needs a positive size, stride and dilation, and no negative padding: {}",
             ToString(*this));
-    Require<LimitError>(
-        std::max({axis.size, axis.stride, axis.dilation, axis.pad_before, axis.pad_after}) <= kLimit,
-        "a window's size, stride, dilation and padding are limited to {}: {}", kLimit,
-        ToString(*this));
+    Require<LimitError>(std::max({axis.size, axis.stride, axis.dilation, axis.pad_before,
+                                  axis.pad_after}) <= kLimit,
+                        "a window's size, stride, dilation and padding are limited to {}: {}",
+                        kLimit, ToString(*this));
   }
 }
 

@@ -29,8 +29,8 @@ Value BuildAttention(GraphBuilder& b, Value scores, Value mask, Value value) {
 
   const int64_t rank = query.rank();
   const auto same_batch = [&](Value other) {
-    return other.rank() == rank && std::equal(query.shape().begin(), query.shape().end() - 2,
-                                              other.shape().begin());
+    return other.rank() == rank &&
+           std::equal(query.shape().begin(), query.shape().end() - 2, other.shape().begin());
   };
   if (rank < 3 || rank > 4 || !same_batch(key) || !same_batch(value)) return {};
 
@@ -38,9 +38,9 @@ Value BuildAttention(GraphBuilder& b, Value scores, Value mask, Value value) {
   const auto heads_inside = [&](Value x, const Permutation& perm) {
     return compose::Transposed(b, rank == 3 ? compose::Unsqueeze(b, x, {0}) : x, perm);
   };
-  const Value result = b.Apply(attention, {heads_inside(query, {0, 2, 1, 3}),
-                                           heads_inside(key, {0, 3, 1, 2}),
-                                           heads_inside(value, {0, 2, 1, 3}), mask});
+  const Value result =
+      b.Apply(attention, {heads_inside(query, {0, 2, 1, 3}), heads_inside(key, {0, 3, 1, 2}),
+                          heads_inside(value, {0, 2, 1, 3}), mask});
   const Value heads_outside = compose::Transposed(b, result, {0, 2, 1, 3});
   return rank == 3 ? compose::Squeeze(b, heads_outside, {0}) : heads_outside;
 }

@@ -12,7 +12,8 @@ Value StartChain(Value root, GraphBuilder& b) {
   if (root.dtype() != DType::kFloat32) return {};
   const Values& inputs = root.producer()->inputs;
   if (const auto* unary = ProducedBy<Unary>(root)) return b.Apply(Chain{{{*unary, 0}}}, inputs);
-  if (const auto* binary = ProducedBy<Binary>(root)) return b.Apply(Chain{{{*binary, 0, 1}}}, inputs);
+  if (const auto* binary = ProducedBy<Binary>(root))
+    return b.Apply(Chain{{{*binary, 0, 1}}}, inputs);
   return {};
 }
 

@@ -37,7 +37,8 @@ Value FuseResidual(Value root, GraphBuilder& b) {
 
 /// linear(x * g), for one g per batch item and channel: the end of a squeeze-and-excitation.
 Value FuseGate(Value root, GraphBuilder& b) {
-  if (ProducedBy<Linear>(root) == nullptr || OperandOf(root, kLayerGate) || root.rank() < 3) return {};
+  if (ProducedBy<Linear>(root) == nullptr || OperandOf(root, kLayerGate) || root.rank() < 3)
+    return {};
   const Value product = OperandOf(root);
   const Binary* op = ProducedBy<Binary>(product);
   if (op == nullptr || op->fn != Binary::Fn::kMul || !product.HasSoleUse()) return {};

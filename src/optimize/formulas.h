@@ -19,10 +19,18 @@ Pattern Number(double value);
 Pattern Applied(Unary::Fn fn, const Pattern& x);
 Pattern Applied(Binary::Fn fn, const Pattern& a, const Pattern& b);
 
-inline Pattern operator+(const Pattern& a, const Pattern& b) { return Applied(Binary::Fn::kAdd, a, b); }
-inline Pattern operator-(const Pattern& a, const Pattern& b) { return Applied(Binary::Fn::kSub, a, b); }
-inline Pattern operator*(const Pattern& a, const Pattern& b) { return Applied(Binary::Fn::kMul, a, b); }
-inline Pattern operator/(const Pattern& a, const Pattern& b) { return Applied(Binary::Fn::kDiv, a, b); }
+inline Pattern operator+(const Pattern& a, const Pattern& b) {
+  return Applied(Binary::Fn::kAdd, a, b);
+}
+inline Pattern operator-(const Pattern& a, const Pattern& b) {
+  return Applied(Binary::Fn::kSub, a, b);
+}
+inline Pattern operator*(const Pattern& a, const Pattern& b) {
+  return Applied(Binary::Fn::kMul, a, b);
+}
+inline Pattern operator/(const Pattern& a, const Pattern& b) {
+  return Applied(Binary::Fn::kDiv, a, b);
+}
 
 /// The element of a constant that AnyNumber matched.
 float NumberIn(Value constant);
@@ -34,7 +42,8 @@ struct ScalarAffine {
   float shift = 0;
 };
 
-/// `value` as such a map, if it is the sum, difference, product or quotient of a tensor and a number.
+/// `value` as such a map, if it is the sum, difference, product or quotient of a tensor and a
+/// number.
 std::optional<ScalarAffine> AsScalarAffine(Value value);
 
 /// Whether `operand` is a finite constant that varies only along the last axis of `x`, and leaves

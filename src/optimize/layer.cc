@@ -12,9 +12,9 @@ void VisitLayer(const Op& op, const auto& visit) {
 
 }  // namespace
 
-std::optional<Layer> Layer::Absorbable(Value value) {
+std::optional<Layer> Layer::Of(Value value) {
   const Node* node = value.producer();
-  if (node == nullptr || !value.HasSoleUse()) return std::nullopt;
+  if (node == nullptr) return std::nullopt;
   std::optional<Layer> layer;
   VisitLayer(node->op, [&](const auto& op) {
     const Value bias = node->Optional(kLayerBias);

@@ -10,8 +10,12 @@ namespace proa {
 /// A Linear, Conv or ConvTranspose with constant weights, taken apart so that a rule can change
 /// some of it and build it again.
 struct Layer {
-  /// The layer that computes `value`, if one does and nothing else reads it.
-  static std::optional<Layer> Absorbable(Value value);
+  /// The layer that computes `value`, if one does.
+  static std::optional<Layer> Of(Value value);
+  /// The same, if only one operand reads it.
+  static std::optional<Layer> Absorbable(Value value) {
+    return value.HasSoleUse() ? Of(value) : std::nullopt;
+  }
 
   bool HasActivation() const { return epilogue.activation.fn != Unary::Fn::kIdentity; }
   /// Whether its output is still just the weighted sum and the bias.

@@ -66,7 +66,8 @@ Value SinkTranspose(Value root, GraphBuilder& b) {
     return shape;
   };
   const auto is_free = [&](Value x) {
-    return is_transposed(x) || x.constant() != nullptr || KeepsOrder(at_full_rank(x), undo, b.sizes());
+    return is_transposed(x) || x.constant() != nullptr ||
+           KeepsOrder(at_full_rank(x), undo, b.sizes());
   };
   if (!std::ranges::all_of(node.inputs, is_free)) return {};
 
@@ -150,7 +151,8 @@ Rules LayoutRules() {
 
 // Apart from the rest, since such a transpose may yet cancel another.
 Rules UnitTransposeRules() {
-  static constexpr auto kRules = std::to_array<Rule>({{"reshape unit transpose", ReshapeUnitTranspose}});
+  static constexpr auto kRules =
+      std::to_array<Rule>({{"reshape unit transpose", ReshapeUnitTranspose}});
   return kRules;
 }
 

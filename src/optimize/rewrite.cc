@@ -49,6 +49,4 @@ void Rewrite(Graph& graph, std::initializer_list<Rules> rule_sets) {
   }
 }
 
-bool SameShape(const Dims& a, const Dims& b) { return std::ranges::equal(a, b, AgreeWhenAligned); }
-
 }  // namespace proa

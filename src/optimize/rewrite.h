@@ -20,9 +20,6 @@ using Rules = std::span<const Rule>;
 /// an error that names its rule.
 void Rewrite(Graph& graph, std::initializer_list<Rules> rule_sets);
 
-/// Whether the shapes are equal in every run, given that they are known to broadcast.
-bool SameShape(const Dims& a, const Dims& b);
-
 // The rule sets, a file each.
 Rules ActivationRules();
 Rules NormalizationRules();

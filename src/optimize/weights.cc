@@ -61,6 +61,21 @@ Value FactorResidualGate(Value root, GraphBuilder& b) {
   return compose::Mul(b, (*m)[x], compose::Add(b, (*m)[gate], b.Scalar(1, root.dtype())));
 }
 
+/// mean(linear(x)) -> linear(mean(x)) over the pixels, if x is the smaller. The layer's result is
+/// then no longer needed whole before an excitation can start.
+Value AverageBeforeLinear(Value root, GraphBuilder& b) {
+  const Reduce* mean = ProducedBy<Reduce>(root);
+  if (mean == nullptr || mean->fn != Reduce::Fn::kMean || mean->axes.back() == root.rank() - 1)
+    return {};
+  const Value y = OperandOf(root);
+  std::optional<Layer> layer = ProducedBy<Linear>(y) != nullptr ? Layer::Of(y) : std::nullopt;
+  if (!layer || !layer->IsAffine()) return {};
+  Value& x = layer->operands[kLayerInput];
+  if (x.dim(-1).upper() >= y.dim(-1).lower()) return {};
+  x = b.Apply(*mean, {x});
+  return layer->Build(b);
+}
+
 }  // namespace
 
 Rules LayerRules() {
@@ -69,6 +84,7 @@ Rules LayerRules() {
       {"pointwise convolution as linear", PointwiseConvAsLinear},
       {"fold channel constant", FoldChannelConstant},
       {"factor residual gate", FactorResidualGate},
+      {"average before linear", AverageBeforeLinear},
   });
   return kRules;
 }

@@ -19,8 +19,8 @@ std::vector<std::vector<size_t>> Contemporaries(std::span<const ArenaLayout::Buf
   std::vector<size_t> alive;
   for (const size_t born :
        IndicesBy(buffers.size(), [&](size_t i) { return buffers[i].lifetime.begin; })) {
-    std::erase_if(alive,
-                  [&](size_t i) { return buffers[i].lifetime.end <= buffers[born].lifetime.begin; });
+    std::erase_if(
+        alive, [&](size_t i) { return buffers[i].lifetime.end <= buffers[born].lifetime.begin; });
     for (const size_t other : alive) others[other].push_back(born);
     others[born] = alive;
     alive.push_back(born);

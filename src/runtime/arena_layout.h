@@ -16,7 +16,7 @@ namespace proa {
 class ArenaLayout {
  public:
   struct Buffer {
-    /// The stages during which it is in use.
+    /// The units of the plan during which it is in use.
     Range lifetime;
     double typical_bytes;
   };

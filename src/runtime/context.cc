@@ -1,21 +1,26 @@
 #include "runtime/context.h"
 
 #include <algorithm>
-#include <chrono>
+#include <limits>
+#include <numeric>
 
 #include "base/processor.h"
+#include "base/stopwatch.h"
 
 namespace proa {
 
 std::vector<Size> PublicShape(const Dims& shape) {
   std::vector<Size> sizes;
   sizes.reserve(shape.size());
-  for (const Dim& size : shape) sizes.push_back(size.constant() ? Size(size.offset()) : ToString(size));
+  for (const Dim& size : shape)
+    sizes.push_back(size.constant() ? Size(size.offset()) : ToString(size));
   return sizes;
 }
 
-StageInfo InfoOf(const Plan::Stage& stage) {
-  return {stage.origin, stage.kernel_name, stage.description, PublicShape(stage.shape)};
+StageInfo InfoOf(const Plan& plan, size_t unit, int64_t stage) {
+  const Plan::Stage& own = plan.stages[stage];
+  return {own.origin, own.kernel_name, own.description, PublicShape(own.shape),
+          stage + 1 < plan.units[unit].stages.end};
 }
 
 Context::Context(const Plan& plan, ThreadPool* pool)
@@ -29,8 +34,13 @@ Context::Context(const Plan& plan, ThreadPool* pool)
       results_(plan.outputs.size()),
       bytes_(plan.buffers.size()),
       offsets_(plan.buffers.size()) {
+  for (const Plan::Stage& stage : plan.stages) {
+    calls_.push_back(
+        {Views(stage.inputs), Views(stage.outputs), Sizes(stage.parameters), workers_});
+  }
   for (size_t i = 0; i < plan.buffers.size(); ++i) {
-    if (const auto& constant = plan.buffers[i].constant) addresses_[i] = proa::ViewOf(*constant).data;
+    if (const auto& constant = plan.buffers[i].constant)
+      addresses_[i] = proa::ViewOf(*constant).data;
   }
 }
 
@@ -39,8 +49,8 @@ View Context::ViewOf(const Plan::Operand& operand) const {
           Sizes(operand.shape), operand.present};
 }
 
-size_t Context::ArenaBytes() const {
-  size_t bytes = 0;
+size_t Context::MemoryBytes() const {
+  size_t bytes = workers_.MemoryBytes();
   for (const PageBuffer& arena : arenas_) bytes += arena.capacity();
   return bytes;
 }
@@ -50,15 +60,16 @@ Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* pr
   for (size_t i = 0; i < inputs.size(); ++i) {
     addresses_[i] = inputs[i].data;
     for (size_t axis = 0; axis < inputs[i].rank(); ++axis) {
-      if (const auto symbol = plan_->input_symbols[i][axis]) registers_[*symbol] = inputs[i].shape[axis];
+      if (const auto symbol = plan_->input_symbols[i][axis])
+        registers_[*symbol] = inputs[i].shape[axis];
     }
   }
   for (size_t i = 0; i < plan_->segments.size(); ++i) {
     const Plan::Segment& segment = plan_->segments[i];
     EvaluateSizes(segment);
     PlaceBuffers(i);
-    for (int64_t stage = segment.stages.begin; stage < segment.stages.end; ++stage) {
-      RunStage(plan_->stages[stage], profile);
+    for (int64_t unit = segment.units.begin; unit < segment.units.end; ++unit) {
+      profile != nullptr ? ProfileUnit(unit, *profile) : RunUnit(unit, {});
     }
     BindSymbols(segment);
   }
@@ -89,7 +100,8 @@ void Context::PlaceBuffers(size_t segment) {
   };
   const std::vector<size_t>& buffers = plan_->segments[segment].arena_buffers;
   std::ranges::transform(buffers, bytes_.begin(), bytes_of);
-  std::byte* arena = arenas_[segment].Reserve(plan_->segments[segment].layout.Place(bytes_, offsets_));
+  std::byte* arena =
+      arenas_[segment].Reserve(plan_->segments[segment].layout.Place(bytes_, offsets_));
   for (size_t i = 0; i < buffers.size(); ++i) addresses_[buffers[i]] = arena + offsets_[i];
 
   for (size_t i = 0; i < results_.size(); ++i) {
@@ -100,27 +112,41 @@ void Context::PlaceBuffers(size_t segment) {
   }
 }
 
-void Context::RunStage(const Plan::Stage& stage, std::vector<StageProfile>* profile) {
-  for (int64_t i = stage.inputs.begin; i < stage.outputs.end; ++i) {
+void Context::RunUnit(size_t index, std::span<double> shares) {
+  const auto& [stages, schedule] = plan_->units[index];
+  const Plan::Stage& last = plan_->stages[stages.end - 1];
+  for (int64_t i = plan_->stages[stages.begin].inputs.begin; i < last.outputs.end; ++i) {
     views_[i] = ViewOf(plan_->operands[i]);
   }
-  const Call call = {Views(stage.inputs), Views(stage.outputs), Sizes(stage.parameters), workers_};
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = profile != nullptr ? Clock::now() : Clock::time_point();
+  const auto calls = std::span(calls_).subspan(stages.begin, stages.size());
+  if (!calls.back().HasWork()) return;
   try {
-    if (call.HasWork()) stage.kernel->Run(call);
+    if (!schedule) return last.kernel->Run(calls[0]);
+    // No memory has vouched for the sizes of the values within the unit.
+    for (const Call& call : calls) CheckedSize(call.outputs[0].dtype, call.outputs[0].shape);
+    schedule->Run(calls, shares);
   } catch (...) {
-    RethrowWithContext(stage.origin);
+    RethrowWithContext(last.origin);
   }
-  if (profile == nullptr) return;
+}
 
-  const std::chrono::duration<double> elapsed = Clock::now() - start;
-  StageProfile entry = {InfoOf(stage), elapsed.count(), stage.op.Flops(call)};
-  entry.stage.shape.assign(call.outputs[0].shape.begin(), call.outputs[0].shape.end());
-  for (const View& view : Views({stage.inputs.begin, stage.outputs.end})) {
-    if (view) entry.bytes += static_cast<double>(view.bytes());
+void Context::ProfileUnit(size_t index, std::vector<StageProfile>& profile) {
+  const Range stages = plan_->units[index].stages;
+  std::vector<double> shares(stages.size(), std::numeric_limits<float>::min());
+  const Stopwatch stopwatch(true);
+  RunUnit(index, shares);
+  const double seconds_per_share = stopwatch.Seconds() / std::reduce(shares.begin(), shares.end());
+  for (int64_t i = stages.begin; i < stages.end; ++i) {
+    const Plan::Stage& stage = plan_->stages[i];
+    StageProfile entry = {InfoOf(*plan_, index, i), shares[i - stages.begin] * seconds_per_share,
+                          stage.op.Flops(calls_[i])};
+    const ShapeSpan shape = calls_[i].outputs[0].shape;
+    entry.stage.shape.assign(shape.begin(), shape.end());
+    for (const View& view : Views({stage.inputs.begin, stage.outputs.end})) {
+      if (view) entry.bytes += static_cast<double>(view.bytes());
+    }
+    profile.push_back(std::move(entry));
   }
-  profile->push_back(std::move(entry));
 }
 
 void Context::BindSymbols(const Plan::Segment& segment) {

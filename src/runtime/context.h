@@ -24,17 +24,22 @@ class Context {
   /// entry per stage.
   Tensors Run(std::span<const View> inputs, std::vector<StageProfile>* profile = nullptr);
 
-  /// The bytes of arena that it holds.
-  size_t ArenaBytes() const;
+  /// The bytes of arena and scratch that it holds.
+  size_t MemoryBytes() const;
 
  private:
-  ShapeSpan Sizes(Range range) const { return std::span(sizes_).subspan(range.begin, range.size()); }
-  std::span<View> Views(Range range) { return std::span(views_).subspan(range.begin, range.size()); }
+  ShapeSpan Sizes(Range range) const {
+    return std::span(sizes_).subspan(range.begin, range.size());
+  }
+  std::span<View> Views(Range range) {
+    return std::span(views_).subspan(range.begin, range.size());
+  }
   View ViewOf(const Plan::Operand& operand) const;
 
   void EvaluateSizes(const Plan::Segment& segment);
   void PlaceBuffers(size_t segment);
-  void RunStage(const Plan::Stage& stage, std::vector<StageProfile>* profile);
+  void RunUnit(size_t index, std::span<double> shares);
+  void ProfileUnit(size_t index, std::vector<StageProfile>& profile);
   void BindSymbols(const Plan::Segment& segment);
   Tensor TakeOutput(size_t index);
 
@@ -45,6 +50,8 @@ class Context {
   std::vector<int64_t> sizes_;
   /// By operand.
   std::vector<View> views_;
+  /// By stage.
+  std::vector<Call> calls_;
   /// By buffer.
   std::vector<void*> addresses_;
   /// By segment, so that one can grow while the values in an earlier one are alive.
@@ -59,6 +66,6 @@ class Context {
 /// A shape as the public interface spells it.
 std::vector<Size> PublicShape(const Dims& shape);
 
-StageInfo InfoOf(const Plan::Stage& stage);
+StageInfo InfoOf(const Plan& plan, size_t unit, int64_t stage);
 
 }  // namespace proa

@@ -24,9 +24,8 @@ std::string Description(const Node& node) {
 
 class Planner {
  public:
-  Planner(const Graph& graph, const KernelRegistry& kernels)
+  explicit Planner(const Graph& graph)
       : graph_(&graph),
-        kernels_(&kernels),
         plan_{.size_program = SizeProgram(graph.constraints().symbols().size())},
         segment_of_symbol_(graph.constraints().symbols().size()) {
     for (const Symbol& symbol : graph.constraints().symbols()) {
@@ -34,17 +33,11 @@ class Planner {
     }
   }
 
-  Plan Finish() && {
+  Plan Finish(Lowering lowering) && {
     AssignSymbolsToSegments();
     OpenSegment();
     for (const GraphInput& input : graph_->inputs()) AddInput(input.value);
-    for (const Node& node : graph_->nodes()) {
-      try {
-        AddNode(node);
-      } catch (...) {
-        RethrowWithContext(node.origin);
-      }
-    }
+    for (LoweredUnit& unit : lowering) AddUnit(std::move(unit));
     for (const GraphOutput& output : graph_->outputs()) AddOutput(output);
     CloseSegment();
     LayOutArenas();
@@ -82,7 +75,7 @@ class Planner {
   void OpenSegment() {
     Plan::Segment segment = {.instructions = {plan_.size_program.instructions()},
                              .sizes = {std::ssize(plan_.size_table)},
-                             .stages = {std::ssize(plan_.stages)}};
+                             .units = {std::ssize(plan_.units)}};
     for (const Constraint* constraint : constraints_[plan_.segments.size()]) {
       segment.checks.push_back({*constraint, plan_.size_program.Compile(constraint->actual),
                                 plan_.size_program.Compile(constraint->wanted)});
@@ -94,7 +87,7 @@ class Planner {
     Plan::Segment& segment = plan_.segments.back();
     segment.instructions.end = plan_.size_program.instructions();
     segment.sizes.end = std::ssize(plan_.size_table);
-    segment.stages.end = std::ssize(plan_.stages);
+    segment.units.end = std::ssize(plan_.units);
   }
 
   Range AddSizes(const Dims& sizes) {
@@ -119,12 +112,12 @@ class Planner {
     if (!value) return {};
     if (!operands_.contains(value)) {
       NewBuffer(value);
-      // A copy, since the constant may be a small part of a file's bytes, and keep all of them alive.
-      plan_.buffers.back().constant = Tensor(TensorView(*value.constant()));
+      plan_.buffers.back().constant = *value.constant();
     }
     const Plan::Operand& operand = operands_.at(value);
-    if (auto& temporary = temporaries_[operand.buffer.value_or(0)]) {
-      temporary->use.lifetime.end = std::ssize(plan_.stages) + 1;
+    if (!operand.buffer) return operand;
+    if (auto& temporary = temporaries_[*operand.buffer]) {
+      temporary->use.lifetime.end = std::ssize(plan_.units) + 1;
     }
     return operand;
   }
@@ -135,8 +128,8 @@ class Planner {
     for (const Dim& size : value.shape()) {
       bytes *= static_cast<double>(std::max<int64_t>(Evaluate(size, typical_symbols_), 1));
     }
-    const int64_t stage = std::ssize(plan_.stages);
-    temporaries_.back() = {plan_.segments.size() - 1, {{stage, stage + 1}, bytes}};
+    const int64_t unit = std::ssize(plan_.units);
+    temporaries_.back() = {plan_.segments.size() - 1, {{unit, unit + 1}, bytes}};
     return operand;
   }
 
@@ -146,7 +139,8 @@ class Planner {
     for (const Dim& size : input.shape()) symbols.push_back(SymbolOfInputSize(size));
   }
 
-  void AddNode(const Node& node) {
+  void AddUnit(LoweredUnit unit) {
+    const Node& node = *unit.nodes.back().node;
     if (node.op.As<Reshape>() != nullptr) {
       operands_[node.outputs[0]] = Describe(node.outputs[0], Read(node.inputs[0]).buffer);
     } else if (const auto* bind = node.op.As<BindSizes>()) {
@@ -156,12 +150,16 @@ class Planner {
       CloseSegment();
       OpenSegment();
     } else {
-      AddStage(node);
+      const int64_t first = std::ssize(plan_.stages);
+      for (LoweredNode& lowered : unit.nodes) {
+        AddStage(*lowered.node, std::move(lowered.choice), /*is_inner=*/lowered.node != &node);
+      }
+      plan_.units.push_back({{first, std::ssize(plan_.stages)}, std::move(unit.schedule)});
     }
   }
 
-  void AddStage(const Node& node) {
-    auto [name, kernel] = kernels_->Choose(node);
+  void AddStage(const Node& node, KernelRegistry::Choice choice, bool is_inner) {
+    auto& [name, kernel] = choice;
     const int64_t first_input = std::ssize(plan_.operands);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Value input = node.inputs[i];
@@ -169,7 +167,10 @@ class Planner {
                                                              : Read(input));
     }
     const int64_t first_output = std::ssize(plan_.operands);
-    for (const Value output : node.outputs) plan_.operands.push_back(Write(output));
+    for (const Value output : node.outputs) {
+      plan_.operands.push_back(is_inner ? operands_[output] = Describe(output, std::nullopt)
+                                        : Write(output));
+    }
     plan_.stages.push_back({.op = node.op,
                             .origin = node.origin,
                             .description = Description(node),
@@ -183,7 +184,7 @@ class Planner {
 
   void AddOutput(const GraphOutput& output) {
     const Plan::Operand operand = Read(output.value);
-    const auto temporary = std::exchange(temporaries_[operand.buffer.value_or(0)], std::nullopt);
+    const auto temporary = std::exchange(temporaries_[operand.buffer.value()], std::nullopt);
     plan_.outputs.push_back({output.name, operand, output.dropped_if_one,
                              temporary ? std::optional(temporary->segment) : std::nullopt});
   }
@@ -200,7 +201,6 @@ class Planner {
   }
 
   const Graph* graph_;
-  const KernelRegistry* kernels_;
   Plan plan_;
   std::vector<size_t> segment_of_symbol_;
   std::vector<int64_t> typical_symbols_;
@@ -217,8 +217,8 @@ std::optional<int> SymbolOfInputSize(const Dim& size) {
   return size.constant() ? std::nullopt : std::optional(SymbolsOf(size)[0]);
 }
 
-Plan MakePlan(const Graph& graph, const KernelRegistry& kernels) {
-  return Planner(graph, kernels).Finish();
+Plan MakePlan(const Graph& graph, Lowering lowering) {
+  return Planner(graph).Finish(std::move(lowering));
 }
 
 }  // namespace proa

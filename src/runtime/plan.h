@@ -7,7 +7,7 @@
 
 #include "graph/graph.h"
 #include "runtime/arena_layout.h"
-#include "runtime/kernel.h"
+#include "runtime/lowering.h"
 #include "runtime/size_program.h"
 
 namespace proa {
@@ -23,7 +23,7 @@ struct Plan {
     DType dtype = DType::kFloat32;
     /// A range of `size_table`.
     Range shape;
-    /// None for a constant that the kernel has packed.
+    /// None for a constant that the kernel has packed, and for a value within a unit.
     std::optional<size_t> buffer;
     bool present = false;
   };
@@ -49,6 +49,13 @@ struct Plan {
     Dims shape;
   };
 
+  /// Stages that start and end together.
+  struct Unit {
+    Range stages;
+    /// Null for a single stage.
+    std::unique_ptr<Schedule> schedule;
+  };
+
   struct Check {
     Constraint constraint;
     SizeProgram::Register actual;
@@ -68,7 +75,7 @@ struct Plan {
   struct Segment {
     Range instructions;
     Range sizes;
-    Range stages;
+    Range units;
     std::vector<Check> checks;
     /// The buffers that start their life here, in the order that `layout` numbers them.
     std::vector<size_t> arena_buffers;
@@ -82,6 +89,7 @@ struct Plan {
   std::vector<std::vector<std::optional<int>>> input_symbols;
   std::vector<Output> outputs;
   std::vector<Segment> segments;
+  std::vector<Unit> units;
   std::vector<Stage> stages;
   std::vector<Operand> operands;
   std::vector<Buffer> buffers;
@@ -90,7 +98,7 @@ struct Plan {
 };
 
 /// The plan keeps no reference to the graph.
-Plan MakePlan(const Graph& graph, const KernelRegistry& kernels);
+Plan MakePlan(const Graph& graph, Lowering lowering);
 
 /// The symbol that an input's size is, if it is not a constant.
 std::optional<int> SymbolOfInputSize(const Dim& size);

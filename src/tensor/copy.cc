@@ -21,15 +21,26 @@ void CopyRows(const Plane plane, int64_t rows, const std::byte* from, std::byte*
     }
     return;
   }
-  // Square blocks let a transposition use the whole of each cache line on both sides.
+  // A square block goes through a buffer, so that a transposition is done with each cache line at
+  // one visit, on both sides. Lines that lie a power of two apart would not last for a second.
   constexpr int64_t kBlock = 16;
-  for (int64_t top = 0; top < rows; top += kBlock) {
-    for (int64_t left = 0; left < plane.columns; left += kBlock) {
-      const int64_t right = std::min(left + kBlock, plane.columns);
-      for (int64_t row = top; row < std::min(top + kBlock, rows); ++row) {
-        for (int64_t column = left; column < right; ++column) {
-          std::memcpy(to + row * plane.to_row + column * plane.to_column,
-                      from + row * plane.from_row + column * plane.from_column, kBytes);
+  std::array<std::array<std::byte, kBlock * kBytes>, kBlock> block;
+  for (int64_t left = 0; left < plane.columns; left += kBlock) {
+    const int64_t width = std::min(kBlock, plane.columns - left);
+    for (int64_t top = 0; top < rows; top += kBlock) {
+      const int64_t height = std::min(kBlock, rows - top);
+      for (int64_t j = 0; j < width; ++j) {
+        const std::byte* column = from + top * plane.from_row + (left + j) * plane.from_column;
+        for (int64_t i = 0; i < height; ++i)
+          std::memcpy(&block[i][j * kBytes], column + i * plane.from_row, kBytes);
+      }
+      for (int64_t i = 0; i < height; ++i) {
+        std::byte* row = to + (top + i) * plane.to_row + left * plane.to_column;
+        if (width == kBlock && plane.to_column == kBytes) {
+          std::memcpy(row, block[i].data(), kBlock * kBytes);
+        } else {
+          for (int64_t j = 0; j < width; ++j)
+            std::memcpy(row + j * plane.to_column, &block[i][j * kBytes], kBytes);
         }
       }
     }

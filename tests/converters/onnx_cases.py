@@ -251,6 +251,8 @@ RESIZES = [
     node("Resize", X, None, f32(1.5, 2), axes=[3, 2], mode="linear"),
     node("Resize", X, None, None, i64(4), axes=[2], mode="linear"),
     node("Resize", floats("n", "h", "w", 3), None, f32(1, 2, 1.5, 1), mode="linear"),
+    node("Resize", floats(1, 3, 5, 5), None, f32(1, 1, 1.1, 1.1), mode="linear"),
+    node("Resize", floats(1, 3, 5, 5), None, f32(1, 1, 1.1, 2), mode="linear"),
     node("Resize", SIGNAL, None, f32(1, 1, 2.5), mode="linear"),
     *(
         case

@@ -357,6 +357,16 @@ RESIZES = [
             align_corners=False,
             translates=False,
         ),
+        *(
+            op(
+                f"{method}_interp_v2",
+                X=floats(1, 3, 5, 5),
+                interp_method=method,
+                scale=scale,
+                align_corners=False,
+            )
+            for scale in ([1.1, 1.1], [1.1, 2.0])
+        ),
         op(f"{method}_interp", X=X, interp_method=method, out_h=4, out_w=15, translates=False),
     ]
 ]

@@ -7,7 +7,7 @@ from paddle.base.proto import framework_pb2
 
 import proa
 from tests.converters import paddle_models
-from tests.converters.operands import floats, image, weights
+from tests.converters.operands import floats, image, integers, weights
 from tests.converters.paddle_cases import batch_norm, lstm
 from tests.converters.paddle_models import op
 
@@ -96,6 +96,13 @@ def test_a_squeezed_axis_must_be_1_once_an_operator_needs_the_rank(save, suffix)
     assert first_output(path, ones(2, 1, 3)).shape == (2, 3)
     with pytest.raises(proa.InputError, match="must be 1, but is 5"):
         first_output(path, ones(2, 5, 3))
+
+
+@both_forms
+def test_a_negative_embedding_id_is_out_of_range(save, suffix):
+    path = save(op("lookup_table_v2", W=weights(4, 2), Ids=integers(0, 4, "n")), suffix)
+    with pytest.raises(proa.InputError, match="index -1 is out of range"):
+        first_output(path, np.array([0, -1]))
 
 
 def test_a_scalar_has_shape_1_if_its_exporter_declares_so(save):

@@ -26,24 +26,37 @@ std::atomic<int64_t> allocations = 0;
 namespace proa::testing {
 namespace {
 
-TEST(SteadyRun, AllocatesOnlyItsOutputs) {
+void ExpectOnlyOutputsAllocated(Network& net) {
+  const std::string text = ToString(net.graph);
+  ThreadPool pool(2);
+  const Plan plan = MakePlan(net.graph, cpu::Lower(net.graph, cpu::ChooseIsa("")));
+  Context context(plan, &pool);
+  const std::vector<View> inputs = net.InputViews();
+  context.Run(inputs);
+  const int64_t before = allocations;
+  const Tensors outputs = context.Run(inputs);
+  // The list, and for each output its shape and the count of its elements' owners.
+  const int64_t made = allocations - before;
+  EXPECT_GT(made, 0);
+  EXPECT_LE(made, 1 + 2 * std::ssize(outputs)) << text;
+}
+
+TEST(SteadyRun, OfAPipelineAllocatesOnlyItsOutputs) {
+  for (int seed = 0; seed < 10; ++seed) {
+    Network net(seed);
+    AddRandomImageNetwork(net);
+    ExpectOnlyOutputsAllocated(net);
+  }
+}
+
+TEST(SteadyRun, OfEachKernelAllocatesOnlyItsOutputs) {
   KernelRegistry registry;
   cpu::RegisterKernels(registry, cpu::ChooseIsa(""));
-  ThreadPool pool(2);
   for (const KernelDefinition& definition : registry.all()) {
     for (int seed = 0; seed < 10; ++seed) {
       Network net(seed);
       AddRandomNode(net, definition.info.op);
-      const Plan plan = MakePlan(net.graph, registry);
-      Context context(plan, &pool);
-      const std::vector<View> inputs = net.InputViews();
-      context.Run(inputs);
-      const int64_t before = allocations;
-      const Tensors outputs = context.Run(inputs);
-      // The list, and for each output its shape and the count of its elements' owners.
-      const int64_t made = allocations - before;
-      EXPECT_GT(made, 0);
-      EXPECT_LE(made, 1 + 2 * std::ssize(outputs)) << ToString(net.graph);
+      ExpectOnlyOutputsAllocated(net);
     }
   }
 }

@@ -13,48 +13,71 @@ namespace {
 using Fn = Unary::Fn;
 
 /// Below, at and above each vector width, and past a whole panel.
-int64_t Channels(Random& random) { return random.OneOf({1, 2, 3, 4, 7, 8, 15, 16, 17, 24, 32, 33, 48, 67, 100}); }
+int64_t Channels(Random& random) {
+  return random.OneOf({1, 2, 3, 4, 7, 8, 15, 16, 17, 24, 32, 33, 48, 67, 100});
+}
 
 Unary Activation(Random& random) {
-  return random.OneOf<Unary>({{}, {}, Unary::Relu(), Unary::HardSigmoid(0.3F, 0.5F), {Fn::kGate, -0.2F, 0.1F, -1, 0, 0.5F},
-                              {Fn::kLeakyRelu, 0.1F}, {Fn::kSigmoid}, {Fn::kSwish, 1.5F}, {Fn::kGelu}, {Fn::kTanh}});
+  return random.OneOf<Unary>({{},
+                              {},
+                              Unary::Relu(),
+                              Unary::HardSigmoid(0.3F, 0.5F),
+                              {Fn::kGate, -0.2F, 0.1F, -1, 0, 0.5F},
+                              {Fn::kLeakyRelu, 0.1F},
+                              {Fn::kSigmoid},
+                              {Fn::kSwish, 1.5F},
+                              {Fn::kGelu},
+                              {Fn::kTanh}});
 }
 
 Window AnyWindow(Random& random, bool allow_same) {
   const auto axis = [&]() -> WindowAxis {
     const int64_t size = random.OneOf({1, 2, 3, 3, 3, 5, 5, 7});
-    return {size, random.OneOf({1, 1, 1, 2, 2, 3}), random.OneOf({1, 1, 1, 1, 2}), random.Int(0, size - 1), random.Int(0, size - 1)};
+    return {size, random.OneOf({1, 1, 1, 2, 2, 3}), random.OneOf({1, 1, 1, 1, 2}),
+            random.Int(0, size - 1), random.Int(0, size - 1)};
   };
   using enum Window::Padding;
-  return {axis(), axis(), allow_same ? random.OneOf({kExplicit, kExplicit, kSameUpper, kSameLower}) : kExplicit};
+  return {axis(), axis(),
+          allow_same ? random.OneOf({kExplicit, kExplicit, kSameUpper, kSameLower}) : kExplicit};
 }
 
 /// An image that the window fits at least once. Some are wider than a tile of any kernel.
 Value ImageFor(Network& net, const Window& window, int64_t channels) {
   Random& random = net.random;
-  const auto least = [&](const WindowAxis& axis) { return std::max<int64_t>(-window.Travel(axis, 0).offset(), 1); };
+  const auto least = [&](const WindowAxis& axis) {
+    return std::max<int64_t>(-window.Travel(axis, 0).offset(), 1);
+  };
   const int64_t wider = channels < 20 ? random.OneOf({0, 3, 20, 70}) : random.OneOf({0, 3, 20});
-  return net.Input({random.Int(1, 2), least(window.y) + random.Int(0, 6), least(window.x) + random.Int(wider / 2, wider), channels});
+  return net.Input({random.Int(1, 2), least(window.y) + random.Int(0, 6),
+                    least(window.x) + random.Int(wider / 2, wider), channels});
 }
 
 template <class T>
 Values Layer(Network& net, T op, Value x, Shape weights, Value gate = {}) {
   Random& random = net.random;
   op.epilogue = {Activation(random), random.Flip()};
-  const float limit = 2 / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
-  Values operands = {x, net.Weights(weights, -limit, limit), random.Flip() ? net.Weights({weights.back()}) : Value(), {}, gate};
+  const float limit =
+      2 / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
+  Values operands = {x,
+                     net.Weights(weights, -limit, limit),
+                     random.Flip() ? net.Weights({weights.back()}) : Value(),
+                     {},
+                     gate};
   if (random.Flip()) {
-    operands[kLayerResidual] = net.Input(Constants(op.Infer({operands, net.b.sizes()}).shape).value_or(Shape()));
+    operands[kLayerResidual] =
+        net.Input(Constants(op.Infer({operands, net.b.sizes()}).shape).value_or(Shape()));
   }
   return net.b.ApplyAll(op, operands);
 }
 
 Values LinearCase(Network& net) {
   Random& random = net.random;
-  Shape shape = random.OneOf<Shape>({{}, {random.Int(1, 9)}, {2, random.Int(1, 130)}, {2, 3, random.Int(1, 20)}, {2, 1, 2, 3}});
+  Shape shape = random.OneOf<Shape>(
+      {{}, {random.Int(1, 9)}, {2, random.Int(1, 130)}, {2, 3, random.Int(1, 20)}, {2, 1, 2, 3}});
   shape.push_back(Channels(random));
   const Value x = net.Input(shape);
-  const Value gate = shape.size() > 1 && random.Flip() ? net.Input({shape[0], shape.back()}) : Value();
+  const Value gate =
+      shape.size() > 1 && random.Flip() ? net.Input({shape[0], shape.back()}) : Value();
   return Layer(net, Linear{}, x, {shape.back(), Channels(random)}, gate);
 }
 
@@ -63,33 +86,40 @@ Values ConvCase(Network& net) {
   Window window = AnyWindow(random, true);
   if (random.Flip()) {
     const int64_t channels = Channels(random);
-    return Layer(net, Conv{window, channels}, ImageFor(net, window, channels), {window.y.size, window.x.size, 1, channels});
+    return Layer(net, Conv{window, channels}, ImageFor(net, window, channels),
+                 {window.y.size, window.x.size, 1, channels});
   }
   if (random.Flip()) window = {{3, 1, 1, random.Int(0, 1), 1}, {3, 1, 1, 1, random.Int(0, 2)}};
   const int64_t groups = random.OneOf({1, 1, 1, 3});
-  const int64_t depth = groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) : random.Int(1, 3);
+  const int64_t depth =
+      groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) : random.Int(1, 3);
   return Layer(net, Conv{window, groups}, ImageFor(net, window, depth * groups),
-               {window.y.size, window.x.size, depth, groups == 1 ? Channels(random) : groups * random.Int(1, 18)});
+               {window.y.size, window.x.size, depth,
+                groups == 1 ? Channels(random) : groups * random.Int(1, 18)});
 }
 
 Values ConvTransposeCase(Network& net) {
   Random& random = net.random;
   ConvTranspose op = {AnyWindow(random, false), random.OneOf({1, 1, 2})};
-  op.output_padding = {random.Int(0, op.window.y.stride - 1), random.Int(0, op.window.x.stride - 1)};
+  op.output_padding = {random.Int(0, op.window.y.stride - 1),
+                       random.Int(0, op.window.x.stride - 1)};
   if (random.Flip()) {
     op.window.x = {op.window.x.stride, op.window.x.stride};
     op.output_padding[1] = 0;
   }
   const int64_t depth = random.Int(1, 5);
-  const Value x = net.Input({random.Int(1, 2), op.window.y.size + random.Int(0, 2), op.window.x.size + random.Int(0, 9), depth * op.groups});
-  return Layer(net, op, x, {op.window.y.size, op.window.x.size, depth, op.groups * random.OneOf({1, 5, 17})});
+  const Value x = net.Input({random.Int(1, 2), op.window.y.size + random.Int(0, 2),
+                             op.window.x.size + random.Int(0, 9), depth * op.groups});
+  return Layer(net, op, x,
+               {op.window.y.size, op.window.x.size, depth, op.groups * random.OneOf({1, 5, 17})});
 }
 
 PoolKind AnyPoolKind(Random& random) { return random.OneOf({PoolKind::kMax, PoolKind::kAverage}); }
 
 Values PoolCase(Network& net) {
   Random& random = net.random;
-  const Pool op = {AnyPoolKind(random), AnyWindow(random, true), static_cast<Pool::Rounding>(random.Int(0, 2)),
+  const Pool op = {AnyPoolKind(random), AnyWindow(random, true),
+                   static_cast<Pool::Rounding>(random.Int(0, 2)),
                    static_cast<Pool::Divisor>(random.Int(0, 2))};
   return net.b.ApplyAll(op, {ImageFor(net, op.window, Channels(random))});
 }
@@ -102,9 +132,11 @@ Values AdaptivePoolCase(Network& net) {
 
 Values ResizeCase(Network& net) {
   Random& random = net.random;
-  const Resize op = {{random.Int(1, 9), random.OneOf({1, 5, 14, 300})}, {random.OneOf({0.0F, 1.7F}), 0},
+  const Resize op = {{random.Int(1, 9), random.OneOf({1, 5, 14, 300})},
+                     {random.OneOf({0.0F, 1.7F}), 0},
                      static_cast<Resize::Mode>(random.OneOf({0, 0, 0, 1, 2, 3, 4})),
-                     static_cast<Resize::Mapping>(random.Int(0, 3)), random.Flip()};
+                     static_cast<Resize::Mapping>(random.Int(0, 3)),
+                     random.Flip()};
   return net.b.ApplyAll(op, {ImageFor(net, {}, random.OneOf({1, 3, 16, 21}))});
 }
 
@@ -117,7 +149,12 @@ Shape Stretchable(Random& random, Shape shape) {
 
 Values ChainCase(Network& net) {
   Random& random = net.random;
-  const auto shape = random.OneOf<Shape>({{}, {3, 2, 1500}, {2, random.Int(1, 150), Channels(random)}, {2, 3, 2, 5, 3}});
+  const auto shape =
+      random.OneOf<Shape>({{},
+                           {3, 2, 1500},
+                           {2, random.Int(1, 150), Channels(random)},
+                           {2, 3, 2, 5, 3},
+                           {2, random.Int(1, 9), random.Int(1, 30), Channels(random)}});
   Values inputs(random.Int(1, 4));
   for (Value& input : inputs) input = net.Input(Stretchable(random, shape));
   Chain chain;
@@ -126,28 +163,35 @@ Values ChainCase(Network& net) {
     using enum Binary::Fn;
     const Binary binary = {random.OneOf({kAdd, kSub, kMul, kMin, kMax, kPRelu})};
     if (random.Flip()) chain.steps.push_back({Activation(random), operands() - 1});
-    chain.steps.push_back({binary, static_cast<size_t>(random.Int(0, static_cast<int64_t>(operands()) - 1)), operands() - 1});
+    chain.steps.push_back({binary,
+                           static_cast<size_t>(random.Int(0, static_cast<int64_t>(operands()) - 1)),
+                           operands() - 1});
   }
   return net.b.ApplyAll(chain, inputs);
 }
 
 Values ReduceCase(Network& net) {
   Random& random = net.random;
-  const auto shape = random.OneOf<Shape>({{2, random.Int(1, 30), random.Int(0, 30), Channels(random)}, {1, 2, 3, 5000}});
-  const auto axes = random.OneOf<std::vector<int64_t>>({{0}, {1, 2}, {1, 2}, {3}, {2, 3}, {0, 1, 2, 3}});
-  return net.b.ApplyAll(Reduce{static_cast<Reduce::Fn>(random.Int(0, 2)), axes}, {net.Input(random.Floats(shape, 0, 1))});
+  const auto shape = random.OneOf<Shape>(
+      {{2, random.Int(1, 30), random.Int(0, 30), Channels(random)}, {1, 2, 3, 5000}});
+  const auto axes =
+      random.OneOf<std::vector<int64_t>>({{0}, {1, 2}, {1, 2}, {3}, {2, 3}, {0, 1, 2, 3}});
+  return net.b.ApplyAll(Reduce{static_cast<Reduce::Fn>(random.Int(0, 2)), axes},
+                        {net.Input(random.Floats(shape, 0, 1))});
 }
 
 Value Rows(Network& net) {
   Random& random = net.random;
-  return net.Input(random.Floats({random.Int(1, 40), random.Flip() ? Channels(random) : random.Int(1, 700)}, -20, 30));
+  return net.Input(random.Floats(
+      {random.Int(1, 40), random.Flip() ? Channels(random) : random.Int(1, 700)}, -20, 30));
 }
 
 Values SoftmaxCase(Network& net) { return net.b.ApplyAll(Softmax{}, {Rows(net)}); }
 
 Values LayerNormCase(Network& net) {
   const Value x = Rows(net);
-  return net.b.ApplyAll(LayerNorm{}, {x, net.Weights({x.dim(1).offset()}), net.Weights({x.dim(1).offset()})});
+  return net.b.ApplyAll(LayerNorm{},
+                        {x, net.Weights({x.dim(1).offset()}), net.Weights({x.dim(1).offset()})});
 }
 
 Values MatMulCase(Network& net) {
@@ -158,7 +202,8 @@ Values MatMulCase(Network& net) {
     shape.insert(shape.end(), {rows, columns});
     return net.Input(shape);
   };
-  return net.b.ApplyAll(MatMul{}, {operand(random.Int(1, 30), depth), operand(depth, Channels(random))});
+  return net.b.ApplyAll(MatMul{},
+                        {operand(random.Int(1, 30), depth), operand(depth, Channels(random))});
 }
 
 Values AttentionCase(Network& net) {
@@ -167,9 +212,11 @@ Values AttentionCase(Network& net) {
   const int64_t queries = random.Int(1, 55);
   const int64_t keys = Channels(random);
   const int64_t depth = random.Int(1, 20);
-  return net.b.ApplyAll(Attention{0.7F}, {net.Input({2, queries, heads, depth}), net.Input({2, keys, heads, depth}),
-                                          net.Input({2, keys, heads, random.Int(1, 20)}),
-                                          random.Flip() ? net.Input(Stretchable(random, {2, heads, queries, keys})) : Value()});
+  return net.b.ApplyAll(
+      Attention{0.7F},
+      {net.Input({2, queries, heads, depth}), net.Input({2, keys, heads, depth}),
+       net.Input({2, keys, heads, random.Int(1, 20)}),
+       random.Flip() ? net.Input(Stretchable(random, {2, heads, queries, keys})) : Value()});
 }
 
 Values LstmCase(Network& net) {
@@ -181,24 +228,91 @@ Values LstmCase(Network& net) {
   std::vector<int64_t> lengths(batch);
   for (int64_t& length : lengths) length = random.Int(0, steps);
   const Shape state = {op.directions(), batch, units};
-  return net.b.ApplyAll(op, {net.Input({steps, batch, op.directions() * 4 * units}),
-                             net.Weights({op.directions(), units, 4 * units}, -0.4F, 0.4F), net.Input(state),
-                             net.Input(state), random.Flip() ? net.Input(TensorOf(lengths, {batch})) : Value()});
+  return net.b.ApplyAll(
+      op, {net.Input({steps, batch, op.directions() * 4 * units}),
+           net.Weights({op.directions(), units, 4 * units}, -0.4F, 0.4F), net.Input(state),
+           net.Input(state), random.Flip() ? net.Input(TensorOf(lengths, {batch})) : Value()});
+}
+
+Values ConcatCase(Network& net) {
+  Random& random = net.random;
+  const int64_t width = random.Int(1, 40);
+  Values parts(random.Int(2, 5));
+  for (Value& part : parts) part = net.Input({2, 3, width, Channels(random)});
+  return net.b.ApplyAll(Concat{3}, parts);
 }
 
 Values TransposeCase(Network& net) {
   Random& random = net.random;
-  return {compose::ToChannelsLast(net.b, net.Input({random.Int(1, 3), 3, random.Int(1, 90), random.Int(1, 90)}))};
+  return {compose::ToChannelsLast(
+      net.b, net.Input({random.Int(1, 3), 3, random.Int(1, 90), random.Int(1, 90)}))};
+}
+
+Value RandomImageStep(Network& net, Value x) {
+  Random& random = net.random;
+  const Shape shape = Constants(x.shape()).value();
+  const int64_t channels = random.OneOf({3, 16, 20});
+  const auto enlarged = [&](int64_t depth) {
+    const Value small = net.Input({shape[0], CeilDiv(shape[1], 3), CeilDiv(shape[2], 2), depth});
+    return net.b.Apply(
+        Resize{
+            {shape[1], shape[2]}, {}, random.OneOf({Resize::Mode::kLinear, Resize::Mode::kFloor})},
+        {small});
+  };
+  Window window = AnyWindow(random, false);
+  window.padding = Window::Padding::kSameUpper;
+  switch (random.Int(0, 8)) {
+    case 0: return Layer(net, Linear{}, x, {shape[3], channels})[0];
+    case 1:
+      return Layer(net, Conv{window, shape[3]}, x, {window.y.size, window.x.size, 1, shape[3]})[0];
+    case 2:
+      return Layer(net, Conv{window}, x, {window.y.size, window.x.size, shape[3], channels})[0];
+    case 3:
+      return Layer(net, Conv{{{3, 1, 1, 1, 1}, {3, 1, 1, 1, 1}}}, x, {3, 3, shape[3], channels})[0];
+    case 4: return net.b.Apply(Pool{AnyPoolKind(random), {{2, 1, 1, 0, 1}, {3, 2, 1, 1, 1}}}, {x});
+    case 5: return net.b.Apply(Concat{3}, {enlarged(channels), x, enlarged(2)});
+    case 6:
+      return net.b.Apply(
+          Chain{{{Binary{Binary::Fn::kMul}, 0, 1}, {Binary{Binary::Fn::kAdd}, 3, 2}}},
+          {net.Input({shape[0], 1, 1, shape[3]}), x, enlarged(shape[3])});
+    case 7: return net.b.Apply(Linear{}, {enlarged(5), net.Weights({5, shape[3]}), {}, x});
+    default: {
+      if (shape[1] * shape[2] > 2000) return x;
+      const WindowAxis y = {random.Int(2, 4), 2};
+      return Layer(net, ConvTranspose{{y, {2, 2}}}, x, {y.size, 2, shape[3], channels})[0];
+    }
+  }
 }
 
 }  // namespace
 
+void AddRandomImageNetwork(Network& net) {
+  Random& random = net.random;
+  const bool is_line = random.Flip();
+  Value x = compose::ToChannelsLast(
+      net.b, net.Input({random.Int(1, 2), 3, is_line ? random.Int(1, 12) : random.Int(30, 70),
+                        is_line ? random.Int(60, 300) : random.Int(1, 60)}));
+  for (int64_t steps = random.Int(1, 7); steps > 0; --steps) x = RandomImageStep(net, x);
+  net.Output(x);
+}
+
 void AddRandomNode(Network& net, std::string_view op) {
   static const std::map<std::string_view, Values (*)(Network&)> cases = {
-      {"AdaptivePool", AdaptivePoolCase}, {"Attention", AttentionCase}, {"Chain", ChainCase}, {"Conv", ConvCase},
-      {"ConvTranspose", ConvTransposeCase}, {"LayerNorm", LayerNormCase}, {"Linear", LinearCase}, {"Lstm", LstmCase},
-      {"MatMul", MatMulCase}, {"Pool", PoolCase}, {"Reduce", ReduceCase}, {"Resize", ResizeCase},
-      {"Softmax", SoftmaxCase}, {"Transpose", TransposeCase},
+      {"AdaptivePool", AdaptivePoolCase},
+      {"Attention", AttentionCase},
+      {"Chain", ChainCase},
+      {"Concat", ConcatCase},
+      {"Conv", ConvCase},
+      {"ConvTranspose", ConvTransposeCase},
+      {"LayerNorm", LayerNormCase},
+      {"Linear", LinearCase},
+      {"Lstm", LstmCase},
+      {"MatMul", MatMulCase},
+      {"Pool", PoolCase},
+      {"Reduce", ReduceCase},
+      {"Resize", ResizeCase},
+      {"Softmax", SoftmaxCase},
+      {"Transpose", TransposeCase},
   };
   for (const Value result : cases.at(op)(net)) net.Output(result);
 }

@@ -10,4 +10,7 @@ namespace proa::testing {
 /// and makes its results the outputs. Throws for an operator that has no cases.
 void AddRandomNode(Network& net, std::string_view op);
 
+/// Gives the network a random tree of image operators, with skips, joins and changes of size.
+void AddRandomImageNetwork(Network& net);
+
 }  // namespace proa::testing

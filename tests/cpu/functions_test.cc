@@ -36,8 +36,8 @@ TEST(Functions, UnaryOnesAreAccurateEverywhere) {
       // GELU's far tail is right only in absolute terms, as is the formula 1 + erf in float.
       const float absolute = op.fn == kGelu || op.fn == kGeluTanh ? 4e-7F : 1e-36F;
       for (size_t i = 0; i < x.size(); ++i) {
-        ASSERT_TRUE(Agrees(y[i], static_cast<float>(op(x[i])), absolute))
-            << Format("{} {}({}) = {}, not {}", cpu::NameOf(isa), op.Details(), x[i], y[i], op(x[i]));
+        ASSERT_TRUE(Agrees(y[i], static_cast<float>(op(x[i])), absolute)) << Format(
+            "{} {}({}) = {}, not {}", cpu::NameOf(isa), op.Details(), x[i], y[i], op(x[i]));
       }
     }
   }
@@ -54,7 +54,8 @@ TEST(Functions, BinaryOnesTreatSpecialValuesAsTheReferenceDoes) {
         Tensor y(DType::kFloat32, {count});
         cpu::ElementwiseFor(isa).binary(op, a.data(), values.data(), ViewOf(y).as(), count);
         Network net;
-        const Value expected = net.b.Apply(op, {net.b.Scalar(first), net.b.Constant(TensorOf(values, {count}))});
+        const Value expected =
+            net.b.Apply(op, {net.b.Scalar(first), net.b.Constant(TensorOf(values, {count}))});
         EXPECT_TRUE(Near(y, *expected.constant())) << op.Details() << ' ' << first;
       }
     }

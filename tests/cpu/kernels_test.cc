@@ -29,8 +29,9 @@ class Harness {
     for (const Value value : node.inputs) {
       const auto input = std::ranges::find(net.graph.inputs(), value, &GraphInput::value);
       inputs_.push_back(!value ? View()
-                        : value.constant() != nullptr ? Keep(*value.constant())
-                                                      : Keep(net.inputs[input - net.graph.inputs().begin()]));
+                        : value.constant() != nullptr
+                            ? Keep(*value.constant())
+                            : Keep(net.inputs[input - net.graph.inputs().begin()]));
     }
     for (const Value value : node.outputs) {
       outputs_.push_back(Keep(Tensor(value.dtype(), Constants(value.shape()).value_or(Shape()))));
@@ -54,10 +55,15 @@ class Harness {
       return {begin, std::min(RoundUp(random.Int(begin + 1, size), multiple), size)};
     };
     const Image& y = images.output;
-    Region region = {part(y.batch, 1), part(y.height, 1), part(y.width, traits.column_multiple)};
-    FillOutside(images.input(), kernel.InputRegion(images, region), NAN);
+    Region region = {part(y.batch, 1), part(y.height, traits.row_multiple),
+                     part(y.width, traits.column_multiple)};
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (!inputs_[i] || !kernel.ReadsByRegion(i)) continue;
+      FillOutside(images.inputs[i], i == 0 ? kernel.InputRegion(images, region) : region, NAN);
+    }
     std::fill_n(y.data, whole.size(), kUnwritten);
-    const Tensor guarded = AgainstGuardPage(Tensor(DType::kFloat32, {RoundUp(traits.scratch_floats, 16)}));
+    const Tensor guarded =
+        AgainstGuardPage(Tensor(DType::kFloat32, {RoundUp(traits.scratch_floats, 16)}));
     for (int64_t block = 0; block < traits.channel_blocks; ++block) {
       region.blocks = {block, block + 1};
       kernel.Compute(images, region, ViewOf(guarded).as());
@@ -80,11 +86,14 @@ class Harness {
     } while (Advance(i, shape));
   }
 
-  View Keep(const Tensor& tensor) { return ViewOf(tensors_.emplace_back(AgainstGuardPage(tensor))); }
+  View Keep(const Tensor& tensor) {
+    return ViewOf(tensors_.emplace_back(AgainstGuardPage(tensor)));
+  }
 
   std::vector<Tensor> Outputs() const {
     std::vector<Tensor> copies;
-    for (const View& y : outputs_) copies.emplace_back(TensorView(y.data, y.dtype, {y.shape.begin(), y.shape.end()}));
+    for (const View& y : outputs_)
+      copies.emplace_back(TensorView(y.data, y.dtype, {y.shape.begin(), y.shape.end()}));
     return copies;
   }
 
@@ -130,7 +139,8 @@ std::string KernelName(const ::testing::TestParamInfo<size_t>& test) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Registry, EachKernel,
-                         ::testing::Range<size_t>(0, Definitions(cpu::Isa::kBaseline).size()), KernelName);
+                         ::testing::Range<size_t>(0, Definitions(cpu::Isa::kBaseline).size()),
+                         KernelName);
 
 }  // namespace
 }  // namespace proa::testing

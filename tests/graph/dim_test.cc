@@ -41,14 +41,17 @@ TEST_F(Sizes, PrintAsFormulas) {
 TEST_F(Sizes, SimplifyingKeepsValuesAndBounds) {
   const Dim s = sizes_.NewSignedSymbol("s");
   std::mt19937 random(7);
-  const auto pick = [&](int64_t low, int64_t high) { return std::uniform_int_distribution(low, high)(random); };
+  const auto pick = [&](int64_t low, int64_t high) {
+    return std::uniform_int_distribution(low, high)(random);
+  };
   const auto floor_div = [](int64_t a, int64_t b) {
     return static_cast<int64_t>(std::floor(static_cast<double>(a) / static_cast<double>(b)));
   };
   for (int trial = 0; trial < 3000; ++trial) {
     const std::vector<int64_t> symbols = {pick(0, 40), pick(0, 3), pick(-9, 9)};
     const int64_t number = pick(-6, 6);
-    std::vector<std::pair<Dim, int64_t>> pool = {{h_, symbols[0]}, {w_, symbols[1]}, {s, symbols[2]}, {number, number}};
+    std::vector<std::pair<Dim, int64_t>> pool = {
+        {h_, symbols[0]}, {w_, symbols[1]}, {s, symbols[2]}, {number, number}};
     for (int step = 0; step < 6; ++step) {
       const auto [a, x] = pool[pick(0, std::ssize(pool) - 1)];
       const auto [b, y] = pool[pick(0, std::ssize(pool) - 1)];

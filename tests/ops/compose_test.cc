@@ -47,7 +47,8 @@ TEST(Builder, ReportsAMistakeAtTheCallThatMakesIt) {
   Network net;
   const Value x = net.Input({1, 8, 8, 3}, {0});
   const auto says = [](const char* text) { return ThrowsMessage<ModelError>(HasSubstr(text)); };
-  EXPECT_THAT([&] { net.b.Apply(Linear{}, {x, net.Weights({4, 5})}); }, says("input channels must be 4, but is 3"));
+  EXPECT_THAT([&] { net.b.Apply(Linear{}, {x, net.Weights({4, 5})}); },
+              says("input channels must be 4, but is 3"));
   EXPECT_THAT([&] { Add(net.b, x, net.Weights({2})); }, says("cannot broadcast"));
   EXPECT_THAT([&] { Add(net.b, x, net.b.Scalar(1, DType::kInt64)); }, says("int64"));
   EXPECT_THAT([&] { Transposed(net.b, x, {0, 1, 1, 2}); }, says("does not permute"));
@@ -58,8 +59,10 @@ TEST(Builder, ReportsAMistakeAtTheCallThatMakesIt) {
 TEST(Compose, SlicesAsPythonDoes) {
   for (const int64_t size : {0, 1, 4}) {
     for (const int64_t step : {-3, -1, 1, 2}) {
-      for (const int64_t start : std::initializer_list<int64_t>{INT64_MIN, -5, -4, -1, 0, 2, 4, INT64_MAX}) {
-        for (const int64_t end : std::initializer_list<int64_t>{INT64_MIN, -5, -2, 0, 3, 5, INT64_MAX}) {
+      for (const int64_t start :
+           std::initializer_list<int64_t>{INT64_MIN, -5, -4, -1, 0, 2, 4, INT64_MAX}) {
+        for (const int64_t end :
+             std::initializer_list<int64_t>{INT64_MIN, -5, -2, 0, 3, 5, INT64_MAX}) {
           const auto index = [&](int64_t bound) {
             const int64_t lowest = step < 0 ? -1 : 0;
             return std::clamp(bound < 0 ? bound + size : bound, lowest, size + lowest);
@@ -95,7 +98,8 @@ TEST(Reference, TransposedConvolutionIsTheAdjoint) {
   const Value x = net.Input({1, 7, 8, 2});
   const Value y = net.Input({1, 4, 3, 4});
   const Value forward = net.b.Apply(Conv{window}, {x, w});
-  const Value backward = net.b.Apply(ConvTranspose{window}, {y, Transposed(net.b, w, {0, 1, 3, 2})});
+  const Value backward =
+      net.b.Apply(ConvTranspose{window}, {y, Transposed(net.b, w, {0, 1, 3, 2})});
   net.Output(Reduced(net.b, Mul(net.b, forward, y), Reduce::Fn::kSum, {0, 1, 2, 3}, false));
   net.Output(Reduced(net.b, Mul(net.b, backward, x), Reduce::Fn::kSum, {0, 1, 2, 3}, false));
   const std::vector<Tensor> sums = net.Interpret();

@@ -45,7 +45,8 @@ class Rewrites : public ::testing::Test, public Network {
 
   Value Normalize(Value x) {
     const Shape shape = {x.dim(1).offset()};
-    return BatchNorm(b, x, 1, {Weights(shape), Weights(shape, 0.5, 2), Weights(shape), Weights(shape)}, 1e-5F);
+    return BatchNorm(
+        b, x, 1, {Weights(shape), Weights(shape, 0.5, 2), Weights(shape), Weights(shape)}, 1e-5F);
   }
 
   Value Image() { return Input({2, 4, 5, 6}, {0, 2, 3}); }
@@ -63,8 +64,10 @@ TEST_F(Rewrites, AResidualBlockIsTwoLayers) {
 
 TEST_F(Rewrites, SpelledOutHardSwishAndItsScalarsJoinTheLayer) {
   const Value x = Add(b, Mul(b, Number(1.5), Convolve(Image(), 3, 5)), Number(0.25));
-  const Value swish = Div(b, Mul(b, x, b.Apply(Unary::Clip(0, 6), {Add(b, x, Number(3))})), Number(6));
-  EXPECT_THAT(Of(Sub(b, Number(0.5), Mul(b, swish, Number(2)))), ElementsAre(kIn, "Conv 3x3 hard-swish", kOut));
+  const Value swish =
+      Div(b, Mul(b, x, b.Apply(Unary::Clip(0, 6), {Add(b, x, Number(3))})), Number(6));
+  EXPECT_THAT(Of(Sub(b, Number(0.5), Mul(b, swish, Number(2)))),
+              ElementsAre(kIn, "Conv 3x3 hard-swish", kOut));
 }
 
 TEST_F(Rewrites, AScaleAfterAnActivationStaysOutOfTheWeights) {
@@ -86,19 +89,31 @@ TEST_F(Rewrites, AConstantAlongAnotherAxisIsNoBias) {
 TEST_F(Rewrites, TransposedConvolutionTakesItsBiasAndNorm) {
   const WindowAxis axis = {.size = 2, .stride = 2};
   const Value weights = ConvTransposeWeights(b, Weights({4, 7, 2, 2}), 1);
-  const Value up = ToChannelsFirst(b, b.Apply(ConvTranspose{{axis, axis}}, {ToChannelsLast(b, Image()), weights}));
-  EXPECT_THAT(Of(Normalize(Add(b, up, Weights({7, 1, 1})))), ElementsAre(kIn, "ConvTranspose 2x2 stride 2x2", kOut));
+  const Value up = ToChannelsFirst(
+      b, b.Apply(ConvTranspose{{axis, axis}}, {ToChannelsLast(b, Image()), weights}));
+  EXPECT_THAT(Of(Normalize(Add(b, up, Weights({7, 1, 1})))),
+              ElementsAre(kIn, "ConvTranspose 2x2 stride 2x2", kOut));
 }
 
 TEST_F(Rewrites, AnExcitationGatesTheNextLayer) {
   const Value x = Convolve(Image(), 3, 6);
-  const Value gate = b.Apply(Unary::HardSigmoid(0.2F, 0.5F), {Convolve(Reduced(b, x, Reduce::Fn::kMean, {2, 3}, true), 1, 6)});
+  const Value gate = b.Apply(Unary::HardSigmoid(0.2F, 0.5F),
+                             {Convolve(Reduced(b, x, Reduce::Fn::kMean, {2, 3}, true), 1, 6)});
   EXPECT_THAT(Of(Convolve(Mul(b, x, gate), 1, 3)),
               ElementsAre(kIn, "Conv 3x3", "Reduce mean [1, 2]", "Linear clamp", "Linear", kOut));
 }
 
+TEST_F(Rewrites, AnExcitationAveragesBeforeAWideningLayer) {
+  const Value x = Convolve(Image(), 1, 9);
+  const Value gate = b.Apply(Unary{Fn::kSigmoid}, {Reduced(b, x, Reduce::Fn::kMean, {2, 3}, true)});
+  EXPECT_THAT(Of(Add(b, x, Mul(b, x, gate))),
+              ElementsAre(kIn, "Linear", "Reduce mean [1, 2]", "Linear sigmoid", "Chain add",
+                          "Chain mul", kOut));
+}
+
 TEST_F(Rewrites, FlatteningAnImageIntoTokensIsFree) {
-  EXPECT_THAT(Of(Transposed(b, Flatten(b, Convolve(Image(), 3, 6), 2, 3), {0, 2, 1})), ElementsAre(kIn, "Conv 3x3"));
+  EXPECT_THAT(Of(Transposed(b, Flatten(b, Convolve(Image(), 3, 6), 2, 3), {0, 2, 1})),
+              ElementsAre(kIn, "Conv 3x3"));
 }
 
 TEST_F(Rewrites, RecognizesLayerNorm) {
@@ -106,18 +121,23 @@ TEST_F(Rewrites, RecognizesLayerNorm) {
   const auto mean = [&](Value v) { return Reduced(b, v, Reduce::Fn::kMean, {-1}, true); };
   const Value centered = Sub(b, x, mean(x));
   const Value variance = mean(b.Apply(Binary{Binary::Fn::kPow}, {centered, Number(2)}));
-  const Value normalized = Div(b, centered, b.Apply(Unary{Fn::kSqrt}, {Add(b, variance, Number(1e-3))}));
+  const Value normalized =
+      Div(b, centered, b.Apply(Unary{Fn::kSqrt}, {Add(b, variance, Number(1e-3))}));
   EXPECT_THAT(Of(Add(b, Mul(b, normalized, Weights({9})), Weights({9}))), ElementsAre("LayerNorm"));
 }
 
 TEST_F(Rewrites, RecognizesGeluInAnyOrder) {
   const Value x = Input({7});
-  const Value erf = Add(b, Number(1), b.Apply(Unary{Fn::kErf}, {Div(b, x, Number(std::numbers::sqrt2))}));
-  const Value cubic = Add(b, x, Mul(b, b.Apply(Binary{Binary::Fn::kPow}, {x, Number(3)}), Number(0.044715)));
-  const Value tanh = Add(b, b.Apply(Unary{Fn::kTanh}, {Mul(b, cubic, Number(0.7978845608))}), Number(1));
+  const Value erf =
+      Add(b, Number(1), b.Apply(Unary{Fn::kErf}, {Div(b, x, Number(std::numbers::sqrt2))}));
+  const Value cubic =
+      Add(b, x, Mul(b, b.Apply(Binary{Binary::Fn::kPow}, {x, Number(3)}), Number(0.044715)));
+  const Value tanh =
+      Add(b, b.Apply(Unary{Fn::kTanh}, {Mul(b, cubic, Number(0.7978845608))}), Number(1));
   Output(Mul(b, Mul(b, x, erf), Number(0.5)));
   Output(Mul(b, erf, Mul(b, Number(0.5), x)));
-  EXPECT_THAT(Of(Mul(b, Mul(b, x, Number(0.5)), tanh)), ElementsAre("Chain gelu", "Chain gelu", "Chain gelu-tanh"));
+  EXPECT_THAT(Of(Mul(b, Mul(b, x, Number(0.5)), tanh)),
+              ElementsAre("Chain gelu", "Chain gelu", "Chain gelu-tanh"));
 }
 
 TEST_F(Rewrites, ANearMissIsNotGelu) {
@@ -129,13 +149,15 @@ TEST_F(Rewrites, ANearMissIsNotGelu) {
 TEST_F(Rewrites, AttentionNeedsNoTransposes) {
   const Value x = Input({2, 5, 12}, {0, 1});
   const auto heads = [&](const Permutation& perm) {
-    return Transposed(b, ReshapedWithWildcards(b, MatrixProduct(b, x, Weights({12, 12})), {0, 0, 3, 4}), perm);
+    return Transposed(
+        b, ReshapedWithWildcards(b, MatrixProduct(b, x, Weights({12, 12})), {0, 0, 3, 4}), perm);
   };
   const Value query = heads({0, 2, 1, 3});
   const Value scores = Div(b, MatrixProduct(b, query, heads({0, 2, 3, 1})), Number(2));
   const Value mask = Reshaped(b, Sliced(b, x, 2, 0, 1), {x.dim(0), 1, 1, x.dim(1)});
   const Value weights = SoftmaxOver(b, Add(b, mask, scores), -1);
-  const Value y = Flatten(b, Transposed(b, MatrixProduct(b, weights, heads({0, 2, 1, 3})), {0, 2, 1, 3}), 2, 3);
+  const Value y =
+      Flatten(b, Transposed(b, MatrixProduct(b, weights, heads({0, 2, 1, 3})), {0, 2, 1, 3}), 2, 3);
   EXPECT_THAT(Of(y), ElementsAre("Linear", "Linear", "Slice", "Linear", "Attention"));
 }
 
@@ -143,20 +165,27 @@ TEST_F(Rewrites, AttentionNeedsNoTransposes) {
 Value RandomStep(Network& net, const Values& values) {
   Random& random = net.random;
   GraphBuilder& b = net.b;
-  const auto any = [&] { return values[random.Int(std::max<int64_t>(std::ssize(values) - 3, 0), std::ssize(values) - 1)]; };
+  const auto any = [&] {
+    return values[random.Int(std::max<int64_t>(std::ssize(values) - 3, 0), std::ssize(values) - 1)];
+  };
   const Value x = any();
   const int64_t axis = random.Int(0, x.rank() - 1);
-  const Binary binary = {random.OneOf({Binary::Fn::kAdd, Binary::Fn::kSub, Binary::Fn::kMul, Binary::Fn::kMax})};
+  const Binary binary = {
+      random.OneOf({Binary::Fn::kAdd, Binary::Fn::kSub, Binary::Fn::kMul, Binary::Fn::kMax})};
   const int64_t size = x.dim(axis).constant().value_or(1);
   switch (random.Int(0, 10)) {
-    case 0: return b.Apply(random.OneOf({Unary::Relu(), Unary::HardSwish(), Unary{Fn::kSigmoid}}), {x});
+    case 0:
+      return b.Apply(random.OneOf({Unary::Relu(), Unary::HardSwish(), Unary{Fn::kSigmoid}}), {x});
     case 1: return b.Apply(binary, {x, AlignToAxis(b, net.Weights({size}), axis, x.rank())});
     case 2: return b.Apply(binary, {net.Weights({}), x});
     case 3: {
       const Value other = any();
-      return b.Apply(binary, {x, other.shape() == x.shape() ? other : Reduced(b, x, Reduce::Fn::kMean, {axis}, true)});
+      return b.Apply(
+          binary,
+          {x, other.shape() == x.shape() ? other : Reduced(b, x, Reduce::Fn::kMean, {axis}, true)});
     }
-    case 4: return x.rank() > 2 && axis > 0 ? Flatten(b, x, axis - 1, axis) : Unsqueeze(b, x, {axis});
+    case 4:
+      return x.rank() > 2 && axis > 0 ? Flatten(b, x, axis - 1, axis) : Unsqueeze(b, x, {axis});
     case 5: {
       if (size % 2 != 0) return Sliced(b, x, axis, -2, INT64_MAX);
       Dims shape = x.shape();
@@ -165,7 +194,10 @@ Value RandomStep(Network& net, const Values& values) {
       return Reshaped(b, x, shape);
     }
     case 6: return Concatenate(b, {x, b.Apply(Unary{Fn::kTanh}, {x})}, axis);
-    case 7: return x.dim(-1).constant() ? MatrixProduct(b, x, net.Weights({x.dim(-1).offset(), random.Int(1, 4)})) : x;
+    case 7:
+      return x.dim(-1).constant()
+                 ? MatrixProduct(b, x, net.Weights({x.dim(-1).offset(), random.Int(1, 4)}))
+                 : x;
     default: return MoveAxis(b, x, axis, random.Int(0, x.rank() - 1));
   }
 }
@@ -177,7 +209,8 @@ TEST(RandomGraphs, KeepTheirResults) {
     Random& random = net.random;
     Values values = {net.Input({random.Int(1, 3), random.Int(1, 4), random.Int(1, 4)},
                                random.OneOf<std::vector<int64_t>>({{}, {0}, {0, 2}}))};
-    while (values.size() < 12 && values.back().rank() < 7) values.push_back(RandomStep(net, values));
+    while (values.size() < 12 && values.back().rank() < 7)
+      values.push_back(RandomStep(net, values));
     net.Output(values.back());
     if (random.Flip()) net.Output(values[random.Int(0, std::ssize(values) - 1)]);
     Optimized(net);

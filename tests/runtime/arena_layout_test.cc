@@ -8,7 +8,8 @@ namespace {
 TEST(ArenaLayout, AChainNeedsOnlyItsLargestPairOfNeighbours) {
   const std::vector<int64_t> bytes = {640, 1280, 320, 960, 64};
   std::vector<ArenaLayout::Buffer> buffers;
-  for (int64_t i = 0; i < std::ssize(bytes); ++i) buffers.push_back({{i, i + 2}, static_cast<double>(bytes[i])});
+  for (int64_t i = 0; i < std::ssize(bytes); ++i)
+    buffers.push_back({{i, i + 2}, static_cast<double>(bytes[i])});
   std::vector<int64_t> offsets(bytes.size());
   EXPECT_EQ(ArenaLayout(buffers).Place(bytes, offsets), 640 + 1280);
 }
@@ -30,7 +31,8 @@ TEST(ArenaLayout, LiveBuffersNeverOverlapAtAnySizes) {
       ASSERT_LE(offsets[i] + bytes[i], total);
       for (size_t j = 0; j < i; ++j) {
         const auto apart = [&](size_t a, size_t b) {
-          return buffers[a].lifetime.end <= buffers[b].lifetime.begin || offsets[a] + bytes[a] <= offsets[b];
+          return buffers[a].lifetime.end <= buffers[b].lifetime.begin ||
+                 offsets[a] + bytes[a] <= offsets[b];
         };
         ASSERT_TRUE(apart(i, j) || apart(j, i));
       }

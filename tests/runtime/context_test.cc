@@ -17,14 +17,16 @@ class Running : public ::testing::Test, public Network {
   Tensors With(std::vector<Tensor> given) {
     if (!context_) {
       graph.EraseUnused();
-      plan_ = std::make_unique<Plan>(MakePlan(graph, {}));
+      plan_ = std::make_unique<Plan>(MakePlan(graph, ChooseKernels(graph, {})));
       context_ = std::make_unique<Context>(*plan_, nullptr);
     }
     inputs = std::move(given);
     return context_->Run(InputViews());
   }
 
-  static Tensor Ints(const std::vector<int64_t>& values) { return TensorOf(values, {std::ssize(values)}); }
+  static Tensor Ints(const std::vector<int64_t>& values) {
+    return TensorOf(values, {std::ssize(values)});
+  }
 
   std::unique_ptr<Plan> plan_;
   std::unique_ptr<Context> context_;
@@ -51,7 +53,8 @@ TEST_F(Running, SizesMayDependOnData) {
   EXPECT_EQ(plan_->segments.size(), 3);
   EXPECT_TRUE(SameBits(first, TensorOf<float>({14, 16, 18, 20}, {2, 2})));
   EXPECT_THAT(With({x, Ints({0, 1}), Ints({INT64_MAX})})[0].shape(), ElementsAre(6, 1));
-  EXPECT_THAT([&] { With({x, Ints({4, -1}), Ints({1})}); }, ThrowsMessage<InputError>(HasSubstr("to reshape")));
+  EXPECT_THAT([&] { With({x, Ints({4, -1}), Ints({1})}); },
+              ThrowsMessage<InputError>(HasSubstr("to reshape")));
   EXPECT_THROW(With({x, Ints({-1, -1}), Ints({1})}), InputError);
   EXPECT_TRUE(SameBits(With({x, Ints({3, 2}), Ints({2})})[0], first));
 }
@@ -78,14 +81,16 @@ TEST_F(Running, ErrorsNameTheNodeAndLeaveTheContextUsable) {
   EXPECT_THAT([&] { With({Ints({0, 5, 1})}); },
               ThrowsMessage<InputError>(HasSubstr("lookup 'words': index 5 is out of range")));
   EXPECT_THAT([&] { With({Ints({0, 1})}); },
-              ThrowsMessage<InputError>(HasSubstr("add 'positions': a size that is broadcast must be 1 or 3, but is 2")));
+              ThrowsMessage<InputError>(
+                  HasSubstr("add 'positions': a size that is broadcast must be 1 or 3, but is 2")));
   const Tensors outputs = With({Ints({4, -1, 0})});
   EXPECT_TRUE(SameBits(outputs[0], Interpret()[0]));
 }
 
 TEST_F(Running, AnImpossibleSizeIsRefusedBeforeItIsTouched) {
   const Value x = Input({1}, {0});
-  Output(Reduced(b, Fill(b, {x.dim(0), x.dim(0), x.dim(0)}, 1), Reduce::Fn::kSum, {0, 1, 2}, false));
+  Output(
+      Reduced(b, Fill(b, {x.dim(0), x.dim(0), x.dim(0)}, 1), Reduce::Fn::kSum, {0, 1, 2}, false));
   EXPECT_THROW(With({random.Floats({100'000})}), LimitError);
   EXPECT_THAT(ElementsAs<float>(With({random.Floats({2})})[0]), ElementsAre(8));
 }
@@ -95,10 +100,10 @@ TEST_F(Running, TheArenaFollowsTheLargestInputAlone) {
   for (int i = 0; i < 10; ++i) x = Add(b, x, x);
   Output(x);
   With({random.Floats({2048})});
-  const size_t bytes = context_->ArenaBytes();
+  const size_t bytes = context_->MemoryBytes();
   EXPECT_LE(bytes, std::max<size_t>(sizeof(float) * 2 * 2048, getpagesize()));
   for (int64_t size = 1; size < 2048; size += 7) With({random.Floats({size})});
-  EXPECT_EQ(context_->ArenaBytes(), bytes);
+  EXPECT_EQ(context_->MemoryBytes(), bytes);
 }
 
 }  // namespace

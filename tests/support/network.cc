@@ -8,7 +8,8 @@ namespace proa::testing {
 Value Network::Input(Tensor tensor, const std::vector<int64_t>& symbolic_axes) {
   const std::string name = Format("x{}", inputs.size());
   Dims shape(tensor.shape().begin(), tensor.shape().end());
-  for (const int64_t axis : symbolic_axes) shape[axis] = b.sizes().NewSymbol(Format("{}.{}", name, axis));
+  for (const int64_t axis : symbolic_axes)
+    shape[axis] = b.sizes().NewSymbol(Format("{}.{}", name, axis));
   inputs.push_back(std::move(tensor));
   return graph.AddInput(name, {inputs.back().dtype(), std::move(shape)});
 }
@@ -43,7 +44,8 @@ std::vector<Tensor> Network::Interpret() const {
     std::vector<View> out;
     for (const Value value : node.inputs) in.push_back(value ? ViewOf(tensor_of(value)) : View());
     for (const Value value : node.outputs) {
-      out.push_back(ViewOf(tensors.emplace(value, Tensor(value.dtype(), numbers(value.shape()))).first->second));
+      out.push_back(ViewOf(
+          tensors.emplace(value, Tensor(value.dtype(), numbers(value.shape()))).first->second));
     }
     const Shape parameters = numbers(node.op.Parameters());
     if (const Call call = {in, out, parameters, workers}; call.HasWork()) node.op.Reference(call);

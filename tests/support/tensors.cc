@@ -14,8 +14,9 @@ namespace {
   if (actual.dtype() == expected.dtype() && actual.shape() == expected.shape()) {
     return ::testing::AssertionSuccess();
   }
-  return ::testing::AssertionFailure() << Format("got {}{}, expected {}{}", actual.dtype(), Listed(actual.shape()),
-                                                 expected.dtype(), Listed(expected.shape()));
+  return ::testing::AssertionFailure()
+         << Format("got {}{}, expected {}{}", actual.dtype(), Listed(actual.shape()),
+                   expected.dtype(), Listed(expected.shape()));
 }
 
 }  // namespace
@@ -40,16 +41,18 @@ Tensor Random::Floats(Shape shape, float low, float high) {
         std::abs(got[i] - wanted[i]) <= tolerance * scale) {
       continue;
     }
-    return ::testing::AssertionFailure()
-           << Format("element {} of {} is {}, expected {}", i, Listed(actual.shape()), got[i], wanted[i]);
+    return ::testing::AssertionFailure() << Format("element {} of {} is {}, expected {}", i,
+                                                   Listed(actual.shape()), got[i], wanted[i]);
   }
   return ::testing::AssertionSuccess();
 }
 
 ::testing::AssertionResult SameBits(const Tensor& actual, const Tensor& expected) {
   if (auto same = SameType(actual, expected); !same) return same;
-  if (std::memcmp(actual.data(), expected.data(), actual.bytes()) == 0) return ::testing::AssertionSuccess();
-  return ::testing::AssertionFailure() << "the bits differ: " << Near(actual, expected, 0).message();
+  if (std::memcmp(actual.data(), expected.data(), actual.bytes()) == 0)
+    return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure()
+         << "the bits differ: " << Near(actual, expected, 0).message();
 }
 
 Tensor AgainstGuardPage(const Tensor& tensor) {
@@ -57,7 +60,8 @@ Tensor AgainstGuardPage(const Tensor& tensor) {
   const size_t usable = (tensor.bytes() + page - 1) / page * page;
   auto* start = static_cast<std::byte*>(
       mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  Require<Error>(start != MAP_FAILED && mprotect(start + usable, page, PROT_NONE) == 0, "cannot map a guard page");
+  Require<Error>(start != MAP_FAILED && mprotect(start + usable, page, PROT_NONE) == 0,
+                 "cannot map a guard page");
   void* data = std::memcpy(start + usable - tensor.bytes(), tensor.data(), tensor.bytes());
   return {tensor.dtype(), tensor.shape(), {data, [=](void*) { munmap(start, usable + page); }}};
 }

@@ -16,7 +16,9 @@ class Random {
   explicit Random(uint64_t seed) : engine_(seed) {}
 
   /// Both ends included.
-  int64_t Int(int64_t low, int64_t high) { return std::uniform_int_distribution(low, high)(engine_); }
+  int64_t Int(int64_t low, int64_t high) {
+    return std::uniform_int_distribution(low, high)(engine_);
+  }
   bool Flip() { return Int(0, 1) == 1; }
   template <class T>
   T OneOf(std::initializer_list<T> choices) {
@@ -30,7 +32,8 @@ class Random {
 
 /// Whether the shapes are equal, and no element differs by more than `tolerance` times the largest
 /// expected one, or 1. NaNs and infinities must match.
-::testing::AssertionResult Near(const Tensor& actual, const Tensor& expected, double tolerance = 1e-5);
+::testing::AssertionResult Near(const Tensor& actual, const Tensor& expected,
+                                double tolerance = 1e-5);
 
 ::testing::AssertionResult SameBits(const Tensor& actual, const Tensor& expected);
 

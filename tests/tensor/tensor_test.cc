@@ -15,7 +15,8 @@ TEST(Tensor, CopiesAnyStrides) {
   std::vector<int32_t> values(24);
   std::iota(values.begin(), values.end(), 0);
   const auto copy = [&](int first, Shape shape, std::vector<int64_t> strides) {
-    return ElementsAs<int32_t>(Tensor(TensorView(&values[first], DType::kInt32, std::move(shape), std::move(strides))));
+    return ElementsAs<int32_t>(
+        Tensor(TensorView(&values[first], DType::kInt32, std::move(shape), std::move(strides))));
   };
   EXPECT_THAT(copy(0, {3, 2}, {1, 3}), ElementsAre(0, 3, 1, 4, 2, 5));
   EXPECT_THAT(copy(23, {2, 2}, {-12, -1}), ElementsAre(23, 22, 11, 10));

@@ -18,9 +18,8 @@ namespace {
 void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
   const Unary op = unary;  // A copy, which stores through `y` cannot change.
   const auto map = [=](const auto& f) PROA_VECTOR_LAMBDA {
-    ForVectors(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
-      access.Store(f(access.Load(x + i)), y + i);
-    });
+    ForVectors(count, [&](int64_t i, auto access)
+                          PROA_VECTOR_LAMBDA { access.Store(f(access.Load(x + i)), y + i); });
   };
   const Vector scale = Splat(op.scale);
   using enum Unary::Fn;
@@ -31,9 +30,12 @@ void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
     case kClamp:
     case kGate: return WithCheapActivation(op, map);
     case kLeakyRelu:
-      return map([&](Vector v) PROA_VECTOR_LAMBDA { return hn::IfNegativeThenElse(v, hn::Mul(v, scale), v); });
+      return map([&](Vector v) PROA_VECTOR_LAMBDA {
+        return hn::IfNegativeThenElse(v, hn::Mul(v, scale), v);
+      });
     case kSigmoid: return map([](Vector v) PROA_VECTOR_LAMBDA { return Sigmoid(v); });
-    case kSwish: return map([&](Vector v) PROA_VECTOR_LAMBDA { return TimesSigmoid(v, hn::Mul(v, scale)); });
+    case kSwish:
+      return map([&](Vector v) PROA_VECTOR_LAMBDA { return TimesSigmoid(v, hn::Mul(v, scale)); });
     case kTanh: return map([](Vector v) PROA_VECTOR_LAMBDA { return Tanh(v); });
     case kGelu: return map([](Vector v) PROA_VECTOR_LAMBDA { return Gelu(v); });
     case kGeluTanh: return map([](Vector v) PROA_VECTOR_LAMBDA { return GeluTanh(v); });
@@ -69,7 +71,9 @@ void ApplyBinary(Binary op, const float* a, const float* b, float* y, int64_t co
         return hn::IfThenElse(hn::Or(hn::Gt(u, v), hn::IsNaN(u)), u, v);
       });
     case kPRelu:
-      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA { return hn::IfThenElse(hn::Gt(u, hn::Zero(kFloats)), u, hn::Mul(u, v)); });
+      return zip([](Vector u, Vector v) PROA_VECTOR_LAMBDA {
+        return hn::IfThenElse(hn::Gt(u, hn::Zero(kFloats)), u, hn::Mul(u, v));
+      });
     case kPow:
       for (int64_t i = 0; i < count; ++i) y[i] = std::pow(a[i], b[i]);
   }

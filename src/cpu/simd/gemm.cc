@@ -25,9 +25,8 @@ HWY_INLINE void MultiplyTile(const PanelProduct& p, int64_t row, Last last) {
   constexpr int64_t kWidth = kVectors * kLanes;
   Tile<kRows, kVectors> sums;
   const float* panel = p.panel;
-  sums.ForEach([&](int, int j, Vector& sum) PROA_VECTOR_LAMBDA {
-    sum = hn::Load(kFloats, panel + j * kLanes);
-  });
+  sums.ForEach([&](int, int j, Vector& sum)
+                   PROA_VECTOR_LAMBDA { sum = hn::Load(kFloats, panel + j * kLanes); });
   const float* const* left = p.left + row;
   for (int64_t line = 0; line < p.layout.lines; ++line) {
     for (int64_t run = 0; run < p.layout.runs; ++run) {

@@ -53,7 +53,8 @@ struct GemmRoutines {
   void (*pack)(const float* from, int64_t rows, int64_t row_stride, int64_t columns,
                int64_t column_stride, float* to);
   /// Writes each row times `gate` to consecutive rows of `to`, and points `rows` at those.
-  void (*gate_rows)(const float** rows, int64_t count, const float* gate, int64_t length, float* to);
+  void (*gate_rows)(const float** rows, int64_t count, const float* gate, int64_t length,
+                    float* to);
 };
 
 const GemmRoutines& GemmFor(Isa isa);

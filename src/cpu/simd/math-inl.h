@@ -33,7 +33,8 @@ HWY_INLINE Vector Exp(Vector x) {
   Vector r = hn::NegMulAdd(n, Splat(0.693359375F), x);
   r = hn::NegMulAdd(n, Splat(static_cast<float>(std::numbers::ln2 - 0.693359375)), r);
   // Taylor's series is within 1.7e-7 for |r| <= ln 2 / 2.
-  const Vector series = Polynomial(r, 1.0F, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720);
+  const Vector series =
+      Polynomial(r, 1.0F, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   return hn::MulByFloorPow2(series, n);
 #else
@@ -59,8 +60,8 @@ HWY_INLINE Vector Tanh(Vector x) {
   const Vector size = hn::Abs(x);
   const Vector far = hn::Sub(Splat(1), TimesSigmoid(Splat(2), hn::Mul(size, Splat(-2))));
   // Near 0 that difference cancels, and the series takes over.
-  const Vector near = hn::Mul(
-      x, Polynomial(hn::Mul(x, x), 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315, 62.0F / 2835));
+  const Vector near =
+      hn::Mul(x, Polynomial(hn::Mul(x, x), 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315, 62.0F / 2835));
   return hn::IfThenElse(hn::Lt(size, Splat(0.3F)), near, hn::CopySignToAbs(far, x));
 }
 

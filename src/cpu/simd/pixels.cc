@@ -16,12 +16,14 @@ namespace {
 template <bool kMax, int kVectors>
 HWY_INLINE void PoolVectors(const PoolTask& task, int64_t channel, Partial last, float* pixel) {
   Tile<1, kVectors> results;
-  results.ForEach([&](int, int, Vector& v) PROA_VECTOR_LAMBDA { v = Splat(kMax ? task.constant : 0); });
+  results.ForEach([&](int, int, Vector& v)
+                      PROA_VECTOR_LAMBDA { v = Splat(kMax ? task.constant : 0); });
   for (int64_t row = 0; row < task.rows; ++row) {
     const float* from = task.corner + row * task.row_stride + channel;
     for (int64_t column = 0; column < task.columns; ++column, from += task.column_stride) {
       results.ForEach([&](int, int j, Vector& v) PROA_VECTOR_LAMBDA {
-        const Vector x = j + 1 < kVectors ? Whole{}.Load(from + j * kLanes) : last.Load(from + j * kLanes);
+        const Vector x =
+            j + 1 < kVectors ? Whole{}.Load(from + j * kLanes) : last.Load(from + j * kLanes);
         v = kMax ? hn::Max(x, v) : hn::Add(x, v);
       });
     }
@@ -43,7 +45,8 @@ HWY_INLINE void PoolChannels(const PoolTask& task, int64_t channel, float* pixel
 }
 
 void PoolPixel(const PoolTask& task, float* pixel) {
-  task.kind == PoolKind::kMax ? PoolChannels<true>(task, 0, pixel) : PoolChannels<false>(task, 0, pixel);
+  task.kind == PoolKind::kMax ? PoolChannels<true>(task, 0, pixel)
+                              : PoolChannels<false>(task, 0, pixel);
 }
 
 HWY_INLINE Vector Blend(Vector a, Vector b, float weight) {
@@ -68,12 +71,21 @@ void ResizePixels(const ResizeTask& shared, float* pixels) {
   }
 }
 
-constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels};
+void CopyPixels(const float* from, int64_t channels, int64_t count, float* to, int64_t to_stride) {
+  for (; count > 0; --count, from += channels, to += to_stride) {
+    ForVectors(channels, [&](int64_t i, auto access)
+                             PROA_VECTOR_LAMBDA { access.Store(access.Load(from + i), to + i); });
+  }
+}
+
+constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels, CopyPixels};
 
 }  // namespace
 }  // namespace proa::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::cpu::PixelRoutines& proa::cpu::PixelsFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
+const proa::cpu::PixelRoutines& proa::cpu::PixelsFor(Isa isa) {
+  return PROA_FOR_ISA(isa, kRoutines);
+}
 #endif

@@ -37,6 +37,8 @@ struct ResizeTask {
 struct PixelRoutines {
   void (*pool)(const PoolTask& task, float* pixel);
   void (*resize)(const ResizeTask& task, float* pixels);
+  /// Copies adjacent pixels to ones that lie `to_stride` apart.
+  void (*copy)(const float* from, int64_t channels, int64_t count, float* to, int64_t to_stride);
 };
 
 const PixelRoutines& PixelsFor(Isa isa);

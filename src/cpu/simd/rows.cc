@@ -49,7 +49,8 @@ HWY_INLINE float MaxOf(int64_t count, const auto& term) {
 }
 
 float ReduceRow(PoolKind kind, const float* x, int64_t count) {
-  const auto element = [x](int64_t i, auto access) PROA_VECTOR_LAMBDA { return access.Load(x + i); };
+  const auto element = [x](int64_t i, auto access)
+                           PROA_VECTOR_LAMBDA { return access.Load(x + i); };
   return kind == PoolKind::kMax ? MaxOf(count, element) : SumOf(count, element);
 }
 
@@ -90,7 +91,8 @@ void LayerNormRow(const float* x, const float* scale, const float* bias, float e
 
 void LstmStep(const float* gates, float* cell, float* hidden, int64_t count) {
   ForVectors(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
-    const auto gate = [&](int64_t index) PROA_VECTOR_LAMBDA { return access.Load(gates + index * count + i); };
+    const auto gate = [&](int64_t index)
+                          PROA_VECTOR_LAMBDA { return access.Load(gates + index * count + i); };
     const Vector state =
         hn::Add(TimesSigmoid(access.Load(cell + i), gate(1)), TimesSigmoid(Tanh(gate(2)), gate(0)));
     access.Store(state, cell + i);

@@ -1,5 +1,5 @@
-// Vector types, and the loops and register tiles that all routines share. Highway includes this once
-// per target, so the guard toggles.
+// Vector types, and the loops and register tiles that all routines share. Highway includes this
+// once per target, so the guard toggles.
 #if defined(PROA_CPU_SIMD_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef PROA_CPU_SIMD_VECTORS_INL_H
 #undef PROA_CPU_SIMD_VECTORS_INL_H

@@ -160,7 +160,7 @@ void LookUp(Site& op, GraphBuilder& b, Value ids) {
     rows[1] = compose::Fill(b, rows[1].shape(), 0, table.dtype());
     table = compose::Concatenate(b, std::move(rows), 0);
   }
-  op.SetOutput(b.Apply(Gather{0}, {table, ids}));
+  op.SetOutput(b.Apply(Gather{.wraps = false}, {table, ids}));
 }
 
 void ConvertLookupTable(Site& op, GraphBuilder& b) {

@@ -1,0 +1,33 @@
+#include "base/workers.h"
+
+#include <utility>
+
+namespace proa {
+
+int64_t Workers::TasksFor(int64_t cycles) const {
+  // Moving a task's data to another core can take several microseconds, if they share no cache.
+  static const int64_t kSmallestTask = getenv("A") ? atoi(getenv("A")) : 3'000;
+  constexpr int64_t kBalancingTask = 60'000;
+  constexpr int64_t kTasksPerThread = 8;
+  if (threads() == 1) return 1;
+  if (cycles < threads() * kSmallestTask) return std::max<int64_t>(cycles / kSmallestTask, 1);
+  return threads() * std::clamp<int64_t>(cycles / threads() / kBalancingTask, 1, kTasksPerThread);
+}
+
+void Workers::ForSequence(int64_t count, int64_t scratch_floats,
+                          FunctionRef<void(int64_t, bool, float*)> task) {
+  // The slack keeps one thread's prefetches out of the next one's lines.
+  const int64_t stride = RoundUp(scratch_floats, kAlignment) + kAlignment;
+  auto* scratch =
+      reinterpret_cast<float*>(scratch_.Reserve(CheckedMul(stride, threads() * sizeof(float))));
+  const int64_t first_serial = std::exchange(next_serial_, next_serial_ + count + 1);
+  const auto run = [=, progress = progress_.data()](int64_t index, int thread) {
+    const int64_t serial = first_serial + index;
+    task(index, std::exchange(progress[thread].last_serial, serial) == serial - 1,
+         scratch + thread * stride);
+  };
+  if (pool_ != nullptr) return pool_->For(count, run);
+  for (int64_t index = 0; index < count; ++index) run(index, 0);
+}
+
+}  // namespace proa

@@ -1,0 +1,122 @@
+#include "cpu/simd/winograd.h"
+
+#include "cpu/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/winograd.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int kIn = kWinogradInputs;
+constexpr int kOut = kWinogradOutputs;
+
+HWY_INLINE Vector Plus(float factor, Vector a, Vector b) { return hn::MulAdd(Splat(factor), a, b); }
+
+// Both transforms take a line of a tile from `get(i)`, and give the result to `put(i, vector)`.
+
+HWY_INLINE void TransformInputLine(const auto& get, const auto& put) {
+  const Vector d1 = get(1);
+  const Vector d2 = get(2);
+  const Vector d3 = get(3);
+  const Vector d4 = get(4);
+  const Vector even1 = Plus(-4, d2, d4);
+  const Vector odd1 = Plus(-4, d1, d3);
+  const Vector even2 = hn::Sub(d4, d2);
+  const Vector odd2 = hn::Sub(d3, d1);
+  put(0, Plus(4, hn::Sub(get(0), d2), even2));
+  put(1, hn::Add(even1, odd1));
+  put(2, hn::Sub(even1, odd1));
+  put(3, Plus(2, odd2, even2));
+  put(4, Plus(-2, odd2, even2));
+  put(5, Plus(-4, odd2, hn::Sub(get(5), d3)));
+}
+
+HWY_INLINE void TransformOutputLine(const auto& get, const auto& put) {
+  const Vector even1 = hn::Add(get(1), get(2));
+  const Vector odd1 = hn::Sub(get(1), get(2));
+  const Vector even2 = hn::Add(get(3), get(4));
+  const Vector odd2 = hn::Sub(get(3), get(4));
+  put(0, hn::Add(hn::Add(get(0), even1), even2));
+  put(1, Plus(2, odd2, odd1));
+  put(2, Plus(4, even2, even1));
+  put(3, hn::Add(Plus(8, odd2, odd1), get(5)));
+}
+
+/// Transforms a square of 6x6 vectors along its columns and then its rows, into kSize x kSize.
+template <int kSize>
+HWY_INLINE void TransformSquare(const auto& transform_line, const auto& get, const auto& put) {
+  Tile<kSize, kIn> half;
+  PROA_UNROLL
+  for (int j = 0; j < kIn; ++j) {
+    transform_line([&](int i) PROA_VECTOR_LAMBDA { return get(i, j); },
+                   [&](int i, Vector v) PROA_VECTOR_LAMBDA { half.at[i][j] = v; });
+  }
+  PROA_UNROLL
+  for (int i = 0; i < kSize; ++i) {
+    transform_line([&](int j) PROA_VECTOR_LAMBDA { return half.at[i][j]; },
+                   [&](int j, Vector v) PROA_VECTOR_LAMBDA { put(i, j, v); });
+  }
+}
+
+template <bool kEdge>
+HWY_NOINLINE void TransformInputTile(const WinogradTile tile, const Image image) {
+  const float* corner = image.Pixel(tile.item, tile.row, tile.column);
+  ForVectors(image.channels, [&](int64_t channel, auto access) PROA_VECTOR_LAMBDA {
+    TransformSquare<kIn>(
+        [](const auto& get, const auto& put) PROA_VECTOR_LAMBDA { TransformInputLine(get, put); },
+        [&](int i, int j) PROA_VECTOR_LAMBDA {
+          if (kEdge && !image.Contains(tile.row + i, tile.column + j)) return hn::Zero(kFloats);
+          return access.Load(corner + channel + i * image.row_stride + j * image.pixel_stride);
+        },
+        [&](int i, int j, Vector v) PROA_VECTOR_LAMBDA {
+          hn::Store(v, kFloats, tile.points + channel + (i * kIn + j) * tile.point_stride);
+        });
+  });
+}
+
+void TransformInput(const WinogradTile& tile) {
+  const Image& image = *tile.image;
+  const bool is_inside = image.Contains(tile.row, tile.column) &&
+                         image.Contains(tile.row + kIn - 1, tile.column + kIn - 1);
+  is_inside ? TransformInputTile<false>(tile, image) : TransformInputTile<true>(tile, image);
+}
+
+void TransformOutput(const WinogradTile& shared, const Unary& activation) {
+  // Copies, which stores to the output cannot change.
+  const WinogradTile tile = shared;
+  const Image image = *tile.image;
+  float* corner = image.Pixel(tile.item, tile.row, tile.column);
+  const int64_t rows = image.height - tile.row;
+  const int64_t columns = image.width - tile.column;
+  ForVectors(image.channels, [&](int64_t channel, auto access) PROA_VECTOR_LAMBDA {
+    Tile<kOut, kOut> sums;
+    TransformSquare<kOut>(
+        [](const auto& get, const auto& put) PROA_VECTOR_LAMBDA { TransformOutputLine(get, put); },
+        [&](int i, int j) PROA_VECTOR_LAMBDA {
+          return hn::Load(kFloats, tile.points + channel + (i * kIn + j) * tile.point_stride);
+        },
+        [&](int i, int j, Vector v) PROA_VECTOR_LAMBDA { sums.at[i][j] = v; });
+    sums.ActivateIfCheap(activation);
+    sums.ForEach([&](int i, int j, Vector& sum) PROA_VECTOR_LAMBDA {
+      if (i < rows && j < columns)
+        access.Store(sum, corner + channel + i * image.row_stride + j * image.pixel_stride);
+    });
+  });
+}
+
+constexpr WinogradRoutines kRoutines = {TransformInput, TransformOutput};
+
+}  // namespace
+}  // namespace proa::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+const proa::cpu::WinogradRoutines& proa::cpu::WinogradFor(Isa isa) {
+  return PROA_FOR_ISA(isa, kRoutines);
+}
+#endif

@@ -1,0 +1,32 @@
+#include "runtime/lowering.h"
+
+#include <unordered_map>
+
+#include "ops/movement.h"
+#include "ops/sizes.h"
+
+namespace proa {
+
+Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
+  Lowering lowering;
+  std::unordered_map<Value, size_t, Value::Hash> packed_uses;
+  for (const Node& node : graph.nodes()) {
+    LoweredNode& lowered = lowering.emplace_back().nodes.emplace_back(LoweredNode{&node, {}});
+    if (node.op.As<Reshape>() != nullptr || node.op.As<BindSizes>() != nullptr) continue;
+    try {
+      lowered.choice = kernels.Choose(node);
+    } catch (...) {
+      RethrowWithContext(node.origin);
+    }
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const Value input = node.inputs[i];
+      if (input && lowered.choice.kernel->HasPacked(i) &&
+          ++packed_uses[input] == input.users().size() && !input.is_output()) {
+        graph.ReleaseConstant(input);
+      }
+    }
+  }
+  return lowering;
+}
+
+}  // namespace proa

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/kernel.h"
+
+namespace proa {
+
+/// Runs the kernels of several nodes together. The values between them are its own affair: the plan
+/// gives those a shape, but no memory.
+class Schedule {
+ public:
+  virtual ~Schedule() = default;
+
+  /// There is a call per node. Unless `shares` is empty, adds each node's share of the time to it,
+  /// in any unit.
+  virtual void Run(std::span<const Call> calls, std::span<double> shares) const = 0;
+};
+
+/// A node, and what runs it.
+struct LoweredNode {
+  const Node* node;
+  /// Has no kernel if the plan itself does the node's work.
+  KernelRegistry::Choice choice;
+};
+
+/// One node, or several and their schedule. Then only the last one's result is seen from outside.
+struct LoweredUnit {
+  std::vector<LoweredNode> nodes;
+  std::unique_ptr<Schedule> schedule = {};
+};
+
+/// In the order that they run.
+using Lowering = std::vector<LoweredUnit>;
+
+/// A unit per node. Frees each constant of the graph as soon as kernels have packed it for all of
+/// its users, so that the weights are never held twice.
+Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels);
+
+}  // namespace proa
