@@ -5,8 +5,8 @@
 namespace proa {
 
 int64_t Workers::TasksFor(int64_t cycles) const {
-  // Moving a task's data to another core can take several microseconds, if they share no cache.
-  static const int64_t kSmallestTask = getenv("A") ? atoi(getenv("A")) : 3'000;
+  // About a microsecond, which is what a handover costs between cores that share a cache.
+  constexpr int64_t kSmallestTask = 3'000;
   constexpr int64_t kBalancingTask = 60'000;
   constexpr int64_t kTasksPerThread = 8;
   if (threads() == 1) return 1;

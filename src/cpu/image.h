@@ -23,6 +23,7 @@ struct Image {
   /// A tensor of any rank: its first axis is the batch, and its last the channels. Unless its rank
   /// is 4, those between make one row. A missing operand gives an image without data.
   static Image Of(const View& view) {
+    if (!view) return {};
     const size_t rank = view.rank();
     const int64_t channels = view.columns();
     const int64_t batch = rank >= 2 ? view.shape[0] : 1;

@@ -57,9 +57,7 @@ int64_t ChannelParts(const Image& output, int64_t tasks, int64_t bands, int64_t 
 
 Images Images::Of(const Call& call) {
   Images images = {.output = Image::Of(call.outputs[0])};
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.inputs[i]) images.inputs[i] = Image::Of(call.inputs[i]);
-  }
+  for (size_t i = 0; i < call.inputs.size(); ++i) images.inputs[i] = Image::Of(call.inputs[i]);
   return images;
 }
 

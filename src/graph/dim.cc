@@ -150,8 +150,9 @@ double AtAlignedInput(const Dim& dim, bool& rounds) {
         case Kind::kSymbol: product *= kAligned * (1000 + a); break;
         case Kind::kFloorDiv: product *= std::floor(a / b); break;
         case Kind::kMin: product *= std::min(a, b); break;
-        case Kind::kMax:
-        case Kind::kBroadcast: product *= std::max(a, b); break;
+        case Kind::kMax: product *= std::max(a, b); break;
+        // Either operand may be the one that stretches, so the result agrees with neither.
+        case Kind::kBroadcast: product *= std::max(a, b) + 0.5; break;
         case Kind::kScale: product *= a * std::bit_cast<float>(static_cast<uint32_t>(b)); break;
       }
     }

@@ -94,6 +94,8 @@ TEST_F(Sizes, OnlyRoundingsOfOneQuantityAgreeWhenAligned) {
   EXPECT_TRUE(AgreeWhenAligned(CeilDiv(h_, 16), CeilDiv(h_, 32) * 2));
   EXPECT_FALSE(AgreeWhenAligned(h_, FloorDiv(h_, 7)));
   EXPECT_FALSE(AgreeWhenAligned(CeilDiv(h_, 2), CeilDiv(w_, 2)));
+  const Dim half = FloorDiv(h_, 2) - 5;
+  EXPECT_FALSE(AgreeWhenAligned(half, BroadcastSize(half, FloorDiv(h_, 7))));
 }
 
 TEST_F(Sizes, ConstraintsAreDecidedAtOnceWhereTheyCanBe) {

@@ -107,7 +107,7 @@ TEST_F(Rewrites, AnExcitationAveragesBeforeAWideningLayer) {
   const Value x = Convolve(Image(), 1, 9);
   const Value gate = b.Apply(Unary{Fn::kSigmoid}, {Reduced(b, x, Reduce::Fn::kMean, {2, 3}, true)});
   EXPECT_THAT(Of(Add(b, x, Mul(b, x, gate))),
-              ElementsAre(kIn, "Linear", "Reduce mean [1, 2]", "Linear sigmoid", "Chain add",
+              ElementsAre(kIn, "Linear", "Reduce mean [2, 3]", "Linear sigmoid", "Chain add",
                           "Chain mul", kOut));
 }
 

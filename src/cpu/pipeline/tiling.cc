@@ -24,8 +24,7 @@ constexpr double kPixelsPerPass = 192;
 /// What it costs to write a value out whole and read it back, by the level of memory that takes it.
 double TrafficCycles(double bytes, int threads) {
   const double share = bytes / threads / static_cast<double>(L2CacheBytes());
-  static const double kk = getenv("C") ? atof(getenv("C")) : 1;
-  return kk * bytes * (share < 0.25 ? 0.02 : share < 2 ? 0.1 : 0.25);
+  return bytes * (share < 0.25 ? 0.02 : share < 2 ? 0.1 : 0.25);
 }
 
 double Pixels(const Image& image) { return static_cast<double>(image.pixels()); }
@@ -81,7 +80,7 @@ Tiling::Tiling(const Group& group, const Workers& workers) {
   across_ = by_columns_ ? image.height : image.width;
 
   // The rest of the cache is for weights, for the kernels' scratch and for what steps share.
-  static const double kCacheShare = getenv("B") ? atof(getenv("B")) : 0.375;
+  constexpr double kCacheShare = 0.45;
   constexpr int kTilesPerThread = 3;
   const double fitting =
       kCacheShare * static_cast<double>(L2CacheBytes()) / LargestFootprint(group);
