@@ -32,6 +32,7 @@ Context::Context(const Plan& plan, ThreadPool* pool)
       addresses_(plan.buffers.size()),
       arenas_(plan.segments.size()),
       results_(plan.outputs.size()),
+      result_memory_(plan.outputs.size()),
       bytes_(plan.buffers.size()),
       offsets_(plan.buffers.size()) {
   for (const Plan::Stage& stage : plan.stages) {
@@ -107,7 +108,7 @@ void Context::PlaceBuffers(size_t segment) {
   for (size_t i = 0; i < results_.size(); ++i) {
     const Plan::Output& output = plan_->outputs[i];
     if (output.segment != segment || !output.operand.buffer) continue;
-    results_[i] = AllocateAligned(bytes_of(*output.operand.buffer));
+    results_[i] = result_memory_[i].Take(bytes_of(*output.operand.buffer));
     addresses_[*output.operand.buffer] = results_[i].get();
   }
 }

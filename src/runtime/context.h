@@ -9,6 +9,7 @@
 #include "base/workers.h"
 #include "proa/engine.h"
 #include "runtime/plan.h"
+#include "runtime/result_memory.h"
 
 namespace proa {
 
@@ -58,6 +59,7 @@ class Context {
   std::vector<PageBuffer> arenas_;
   /// By output: memory that stages write to and that the caller will own.
   std::vector<std::shared_ptr<void>> results_;
+  std::vector<ResultMemory> result_memory_;
   // Room for one segment's layout.
   std::vector<int64_t> bytes_;
   std::vector<int64_t> offsets_;
