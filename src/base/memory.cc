@@ -29,8 +29,8 @@ std::shared_ptr<void> AllocateAligned(size_t bytes) {
   size_t space = bytes + kAlignment;
   void* data = std::malloc(space);
   Require<LimitError>(data != nullptr, "cannot allocate {} bytes", bytes);
-  const std::shared_ptr<void> block(data, std::free);
-  return {block, std::align(kAlignment, bytes, data, space)};
+  std::shared_ptr<void> block(data, std::free);
+  return {std::move(block), std::align(kAlignment, bytes, data, space)};
 }
 
 void DiscardPages(void* data, size_t bytes) {

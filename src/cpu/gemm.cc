@@ -5,8 +5,6 @@
 namespace proa::cpu {
 namespace {
 
-constexpr int64_t kLineFloats = kAlignment / sizeof(float);
-
 template <class T>
 void ListRows(T** pointers, int64_t count, Gemm::Rows& rows) {
   float* row = rows.first;
@@ -61,7 +59,7 @@ void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, f
     routines.binary(kAdd, sums, residual, sums, count);
 }
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are filled as rows arrive.
+// The lists of rows are left uninitialized, to be filled as rows arrive.
 Gemm::Gemm(Isa isa, const PackedMatrix& right, Range panels, const RowLayout& layout,
            const Epilogue& epilogue)
     : gemm_(&GemmFor(isa)),

@@ -7,6 +7,8 @@
 
 namespace proa::cpu {
 
+inline constexpr int64_t kLineFloats = kAlignment / sizeof(float);
+
 /// Channels-last pixels, whose rows may lie apart. The sizes are those of the whole tensor, and say
 /// where its padding begins, though memory need exist only for the pixels that a kernel is asked to
 /// touch.

@@ -79,7 +79,7 @@ class AttentionKernel final : public Kernel {
  private:
   static constexpr int64_t kQueries = 24;
 
-  static int64_t ScoreStride(int64_t keys) { return RoundUp(keys, kAlignment / sizeof(float)); }
+  static int64_t ScoreStride(int64_t keys) { return RoundUp(keys, kLineFloats); }
 
   void Attend(const Call& call, int64_t item, int64_t head, Range queries, PackedMatrix keys,
               PackedMatrix values, float* scratch) const {

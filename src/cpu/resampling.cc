@@ -117,7 +117,7 @@ class ResizeKernel final : public ImageKernel {
   void Compute(const Images& images, const Region& region, float*) const override {
     constexpr int64_t kStrip = 256;
     const Image& input = images.input();
-    std::array<Resize::Sample, kStrip> columns;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<Resize::Sample, kStrip> columns;
     for (int64_t left = region.columns.begin; left < region.columns.end; left += kStrip) {
       const int64_t count = std::min(kStrip, region.columns.end - left);
       for (int64_t i = 0; i < count; ++i) columns[i] = Across(images, left + i);

@@ -29,8 +29,6 @@ constexpr int64_t kBiasPoint = kWinogradInputs + 1;
 /// tile's height, and their points still fit in the L2 cache.
 constexpr int64_t kBlockTiles = 24;
 
-constexpr int64_t kLineFloats = kAlignment / sizeof(float);
-
 class WinogradKernel final : public LayerKernel {
  public:
   WinogradKernel(const Node& node, const Conv& op, Isa isa)

@@ -9,7 +9,6 @@
 namespace proa {
 
 /// Takes nlohmann's parsing events, whose names it dictates.
-// NOLINTBEGIN(readability-identifier-naming)
 class JsonDocument::Parser {
  public:
   Parser(JsonDocument& document, size_t size) : document_(document), size_(size) {}
@@ -76,7 +75,6 @@ class JsonDocument::Parser {
   String key_;
   std::vector<uint32_t> open_;
 };
-// NOLINTEND(readability-identifier-naming)
 
 JsonDocument::JsonDocument(std::string_view text) {
   Require<LimitError>(text.size() < std::numeric_limits<uint32_t>::max(),

@@ -101,7 +101,7 @@ Dim DivideByConstant(const Dim& dividend, int64_t divisor) {
       common = std::gcd(common, term.coefficient % divisor);
     }
   }
-  const Dim quotient = Dim::Sum(FloorDiv(dividend.offset(), divisor), std::move(whole));
+  Dim quotient = Dim::Sum(FloorDiv(dividend.offset(), divisor), std::move(whole));
   if (rest.empty()) return quotient;
 
   for (Dim::Term& term : rest) term.coefficient /= common;

@@ -30,7 +30,11 @@ Dim RemainingSize(Constraints& sizes, Dims input, const Dims& others) {
   Dim divisor = 1;
   for (const Dim& size : others) {
     const auto same = size == 0 ? input.end() : std::ranges::find(input, size);
-    same != input.end() ? void(input.erase(same)) : void(divisor = divisor * size);
+    if (same != input.end()) {
+      input.erase(same);
+    } else {
+      divisor = divisor * size;
+    }
   }
   for (Dim& size : input) size = sizes.Resolve(size);
   return FloorDiv(Product(input), divisor);

@@ -24,7 +24,11 @@ TensorType Reshape::Infer(const Operands& in) const {
   Dims to;
   for (const Dim& size : result) {
     const auto same = size.constant() ? from.end() : std::ranges::find(from, size);
-    same != from.end() ? void(from.erase(same)) : to.push_back(size);
+    if (same != from.end()) {
+      from.erase(same);
+    } else {
+      to.push_back(size);
+    }
   }
   for (Dims* side : {&from, &to}) {
     for (Dim& size : *side) size = in.sizes().Resolve(size);

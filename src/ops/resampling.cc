@@ -55,7 +55,7 @@ TensorType Pool::Infer(const Operands& in) const {
     if (rounding == Rounding::kFloor || window.padding != Window::Padding::kExplicit) {
       return Max(FloorDiv(travel, axis.stride) + 1, 1);
     }
-    const Dim all = (CeilDiv(travel, axis.stride) + 1).Within(1);
+    Dim all = (CeilDiv(travel, axis.stride) + 1).Within(1);
     const bool may_start_outside = axis.pad_after + axis.stride > axis.extent();
     if (rounding == Rounding::kCeil || !may_start_outside) return all;
     return IfPositive(input + axis.pad_before - (all - 1) * axis.stride, all, all - 1).Within(1);

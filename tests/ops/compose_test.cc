@@ -9,7 +9,7 @@
 namespace proa::testing {
 namespace {
 
-using namespace compose;  // NOLINT(google-build-using-namespace)
+using namespace compose;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;

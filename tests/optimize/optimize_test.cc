@@ -11,7 +11,7 @@
 namespace proa::testing {
 namespace {
 
-using namespace compose;  // NOLINT(google-build-using-namespace)
+using namespace compose;
 using ::testing::ElementsAre;
 using Fn = Unary::Fn;
 

@@ -11,8 +11,7 @@ namespace {
 
 /// Rows start on cache lines, and an odd number of them apart so that they fall in different sets.
 int64_t RowStride(int64_t columns, int64_t channels) {
-  constexpr int64_t kLine = kAlignment / sizeof(float);
-  return (CeilDiv(columns * channels, kLine) | 1) * kLine;
+  return (CeilDiv(columns * channels, kLineFloats) | 1) * kLineFloats;
 }
 
 /// `image`, as if only `region` of it existed, at `memory`.
@@ -141,7 +140,7 @@ class Slider {
     for (size_t i = 0; i <= group_->root; ++i) {
       if (!group_->includes[i]) continue;
       scratch_floats_ =
-          std::max(scratch_floats_, RoundUp(group_->members[i].traits.scratch_floats, kAlignment));
+          std::max(scratch_floats_, RoundUp(group_->members[i].traits.scratch_floats, kLineFloats));
       if (i == group_->root) break;
       slots.Take(i, floats_of(i, largest[i]));
       group_->ForInner([&](size_t inner) {

@@ -16,7 +16,7 @@ class Slots {
     while (taken_[slot]) ++slot;
     taken_.set(slot);
     slot_of_[value] = slot;
-    floats_[slot] = std::max(floats_[slot], RoundUp(floats, kAlignment / sizeof(float)));
+    floats_[slot] = std::max(floats_[slot], RoundUp(floats, kLineFloats));
   }
   void Free(size_t value) { taken_.reset(slot_of_[value]); }
 

@@ -21,17 +21,17 @@ constexpr double kWeightCycles = 1.0 / 24;
 /// The pixels that a kernel on its own computes for each pass over its weights.
 constexpr double kPixelsPerPass = 192;
 
+double Real(int64_t count) { return static_cast<double>(count); }
+
 /// What it costs to write a value out whole and read it back, by the level of memory that takes it.
 double TrafficCycles(double bytes, int threads) {
-  const double share = bytes / threads / static_cast<double>(L2CacheBytes());
+  const double share = bytes / threads / Real(L2CacheBytes());
   return bytes * (share < 0.25 ? 0.02 : share < 2 ? 0.1 : 0.25);
 }
 
-double Pixels(const Image& image) { return static_cast<double>(image.pixels()); }
+double Pixels(const Image& image) { return Real(image.pixels()); }
 
-double Bytes(const Image& image) {
-  return Pixels(image) * static_cast<double>(image.channels * sizeof(float));
-}
+double Bytes(const Image& image) { return Pixels(image) * Real(image.channels) * sizeof(float); }
 
 int64_t Cycles(const Member& member) {
   return member.images.output.pixels() * member.traits.cycles_per_pixel;
@@ -44,8 +44,7 @@ int ThreadsFor(int64_t cycles, const Workers& workers) {
 double CostAlone(const Member& member, const Workers& workers) {
   const double pixels = Pixels(member.images.output);
   const double passes = std::max(pixels / kPixelsPerPass, 1.0);
-  return static_cast<double>(Cycles(member)) +
-         passes * static_cast<double>(member.traits.weight_bytes) * kWeightCycles +
+  return Real(Cycles(member)) + passes * Real(member.traits.weight_bytes) * kWeightCycles +
          (ThreadsFor(Cycles(member), workers) - 1) * kBarrierCycles;
 }
 
@@ -82,8 +81,7 @@ Tiling::Tiling(const Group& group, const Workers& workers) {
   // The rest of the cache is for weights, for the kernels' scratch and for what steps share.
   constexpr double kCacheShare = 0.45;
   constexpr int kTilesPerThread = 3;
-  const double fitting =
-      kCacheShare * static_cast<double>(L2CacheBytes()) / LargestFootprint(group);
+  const double fitting = kCacheShare * Real(L2CacheBytes()) / LargestFootprint(group);
   const double sharing = threads_ == 1 ? 1 : 1.0 / (threads_ * kTilesPerThread);
   const auto pixels = static_cast<int64_t>(Pixels(image) * std::min(fitting, sharing));
 
@@ -115,25 +113,23 @@ Region Tiling::Tile(int64_t item, int64_t strip, int64_t step) const {
 double Tiling::Cost(const Group& group) const {
   const Region typical = Tile(0, (strips() - 1) / 2, (steps() - 1) / 2);
   const PerMember<Region> regions = group.AllNeeded(typical);
-  const auto count = static_cast<double>(tiles());
+  const double count = Real(tiles());
   // A thread has nothing kept where its share begins, or where it takes over from another.
   const double cold_starts = 1.5 * (threads_ - 1);
+  const double strip_count = Real(batch_ * across_) / Real(Across(typical).size());
+  const double step_share = Real(Along(typical).size()) / Real(along_);
   const auto cost_of = [&](size_t i) {
-    const Member& member = group.members[i];
-    const Image& image = member.images.output;
-    const auto length = static_cast<double>(by_columns_ ? image.width : image.height);
-    const auto width = static_cast<double>(Across(regions[i]).size());
-    const double advance =
-        length * static_cast<double>(Along(typical).size()) / static_cast<double>(along_);
+    const auto& [kernel, reader, operand, images, traits] = group.members[i];
+    const double length = Real(by_columns_ ? images.output.width : images.output.height);
+    const double width = Real(Across(regions[i]).size());
+    // The pixels that a step has in common with the one before.
     const double shared =
-        std::max(static_cast<double>(Along(regions[i]).size()) - advance, 0.0) * width;
-    const double strip_count =
-        static_cast<double>(batch_ * across_) / static_cast<double>(Across(typical).size());
-    const double copied = 2 * shared * static_cast<double>(image.channels * sizeof(float));
-    return (strip_count * length * width + cold_starts * shared) *
-               static_cast<double>(member.traits.cycles_per_pixel) +
-           count * (kCallCycles + copied * kCopyCycles +
-                    static_cast<double>(member.traits.weight_bytes) * kWeightCycles);
+        std::max(Real(Along(regions[i]).size()) - length * step_share, 0.0) * width;
+    const double computed = strip_count * length * width + cold_starts * shared;
+    const double copied_bytes = 2 * shared * Real(images.output.channels) * sizeof(float);
+    const double per_tile =
+        kCallCycles + copied_bytes * kCopyCycles + Real(traits.weight_bytes) * kWeightCycles;
+    return computed * Real(traits.cycles_per_pixel) + count * per_tile;
   };
   double cycles = cost_of(group.root);
   group.ForInner([&](size_t i) { cycles += cost_of(i); });

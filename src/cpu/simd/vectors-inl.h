@@ -78,7 +78,7 @@ HWY_INLINE void WithCheapActivation(const Unary& op, const auto& use) {
 /// Sums that stay in registers, provided that every loop over them is unrolled.
 template <int kRows, int kColumns>
 struct Tile {
-  Vector at[kRows][kColumns];  // NOLINT(modernize-avoid-c-arrays): std::array lacks the target.
+  Vector at[kRows][kColumns];  // std::array's functions are not compiled for the target.
 
   HWY_INLINE void ForEach(const auto& body) {
     PROA_UNROLL
