@@ -25,6 +25,15 @@ proa_provide(protozero AS proa_protozero HEADER protozero/pbf_reader.hpp HEADERS
   DEBIAN libprotozero-dev
   SOURCE GIT_REPOSITORY https://github.com/mapbox/protozero.git GIT_TAG v1.7.1 GIT_SHALLOW ON)
 
+proa_provide(magic_enum AS proa_magic_enum VERSION 0.9.7 TARGET magic_enum::magic_enum
+  HEADERS_IN include
+  CONDA magic_enum=0.9.8
+  SOURCE GIT_REPOSITORY https://github.com/Neargye/magic_enum.git GIT_TAG v0.9.8 GIT_SHALLOW ON)
+
+proa_provide(xxhash AS proa_xxhash HEADER xxhash.h HEADERS_IN .
+  DEBIAN libxxhash-dev
+  SOURCE GIT_REPOSITORY https://github.com/Cyan4973/xxHash.git GIT_TAG v0.8.3 GIT_SHALLOW ON)
+
 proa_provide(miniz AS proa_miniz VERSION 3.0 TARGET miniz::miniz SOURCE_TARGETS miniz
   CONDA miniz=3.1.1
   SOURCE URL https://github.com/richgel999/miniz/archive/refs/tags/3.1.1.tar.gz
@@ -46,5 +55,6 @@ if(PROA_TESTS)
 endif()
 
 set(PROA_tensor_LIBRARIES proa_miniz)
-set(PROA_formats_LIBRARIES proa_json proa_protozero)
+set(PROA_ops_LIBRARIES proa_magic_enum)
+set(PROA_formats_LIBRARIES proa_json proa_protozero proa_xxhash)
 set(PROA_cpu_LIBRARIES proa_highway)

@@ -1,6 +1,9 @@
 #include "api/engine_impl.h"
 
 namespace proa {
+
+using namespace core;
+
 namespace {
 
 std::vector<TensorInfo> OutputInfos(const Graph& graph) {

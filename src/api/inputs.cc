@@ -6,7 +6,7 @@
 #include "runtime/plan.h"
 #include "tensor/elements.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 std::string ShapeText(const TensorInfo& info) {
@@ -121,4 +121,4 @@ std::string InputSignature::Describe(const Binding& binding) const {
   return Format("input{} {}", infos_.size() == 1 ? "" : "s", Join(items));
 }
 
-}  // namespace proa
+}  // namespace proa::core

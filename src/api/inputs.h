@@ -8,7 +8,7 @@
 #include "graph/graph.h"
 #include "proa/engine.h"
 
-namespace proa {
+namespace proa::core {
 
 /// A model's inputs, and the checks that turn a caller's tensors into them.
 class InputSignature {
@@ -47,4 +47,4 @@ class InputSignature {
   std::vector<std::vector<AxisRule>> rules_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -6,6 +6,9 @@
 #include "optimize/optimize.h"
 
 namespace proa {
+
+using namespace core;
+
 namespace {
 
 /// Above any machine's cores, and below what would exhaust one with threads.

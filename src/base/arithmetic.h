@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 
 inline int64_t CheckedAdd(int64_t a, int64_t b) {
   int64_t sum = 0;
@@ -26,4 +26,4 @@ constexpr int64_t CeilDiv(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 
 
 constexpr int64_t RoundUp(int64_t a, int64_t multiple) { return CeilDiv(a, multiple) * multiple; }
 
-}  // namespace proa
+}  // namespace proa::core

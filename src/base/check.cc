@@ -4,7 +4,7 @@
 
 #include <new>
 
-namespace proa {
+namespace proa::core {
 
 std::string FormatArguments(fmt::string_view format, fmt::format_args arguments) {
   return fmt::vformat(format, arguments);
@@ -28,4 +28,4 @@ void RethrowWithContext(std::string_view context) {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -8,7 +8,7 @@
 
 #include "proa/error.h"
 
-namespace proa {
+namespace proa::core {
 
 /// fmt::vformat, compiled once so that each caller need not parse fmt's larger headers.
 std::string FormatArguments(fmt::string_view format, fmt::format_args arguments);
@@ -35,4 +35,4 @@ void Require(bool condition, fmt::format_string<const Args&...> format, const Ar
 /// "`context`: " before its message. Running out of memory becomes a LimitError.
 [[noreturn]] void RethrowWithContext(std::string_view context);
 
-}  // namespace proa
+}  // namespace proa::core

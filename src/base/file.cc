@@ -12,7 +12,7 @@
 #include "base/check.h"
 #include "base/memory.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// An open file whose failures are reported under the name that the user gave.
@@ -83,4 +83,4 @@ void WriteFileAtomically(const std::filesystem::path& path, std::span<const std:
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

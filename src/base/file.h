@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-namespace proa {
+namespace proa::core {
 
 /// Bytes with shared ownership, so that tensors can point into a file's contents.
 struct Bytes {
@@ -27,4 +27,4 @@ Bytes ReadFile(const std::filesystem::path& path, size_t limit = SIZE_MAX);
 /// std::system_error.
 void WriteFileAtomically(const std::filesystem::path& path, std::span<const std::byte> contents);
 
-}  // namespace proa
+}  // namespace proa::core

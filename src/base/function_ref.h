@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace proa {
+namespace proa::core {
 
 template <class Signature>
 class FunctionRef;
@@ -26,4 +26,4 @@ class FunctionRef<Result(Args...)> {
   Result (*invoke_)(const void*, Args...);
 };
 
-}  // namespace proa
+}  // namespace proa::core

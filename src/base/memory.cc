@@ -8,7 +8,7 @@
 #include "base/arithmetic.h"
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 constexpr int64_t kHugePage = 2 << 20;
@@ -57,4 +57,4 @@ void PageBuffer::Grow(size_t bytes) {
   madvise(data_, capacity_, MADV_HUGEPAGE);  // Only a hint, so a refusal is harmless.
 }
 
-}  // namespace proa
+}  // namespace proa::core

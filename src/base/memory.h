@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-namespace proa {
+namespace proa::core {
 
 /// A cache line, and the widest vector.
 inline constexpr size_t kAlignment = 64;
@@ -38,4 +38,4 @@ class PageBuffer {
   size_t capacity_ = 0;
 };
 
-}  // namespace proa
+}  // namespace proa::core

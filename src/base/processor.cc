@@ -12,7 +12,7 @@
 #include "base/arithmetic.h"
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 #if defined(__x86_64__)
@@ -97,4 +97,4 @@ ScopedFloatMode::ScopedFloatMode() : saved_(GetFloatMode()) { SetFloatMode(kFloa
 
 ScopedFloatMode::~ScopedFloatMode() { SetFloatMode(saved_); }
 
-}  // namespace proa
+}  // namespace proa::core

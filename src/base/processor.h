@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace proa {
+namespace proa::core {
 
 /// The physical cores that this process may use, given its affinity and its cgroup's quota.
 int AvailableCores();
@@ -38,4 +38,4 @@ class ScopedFloatMode {
   uint64_t saved_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace proa {
+namespace proa::core {
 
 /// Times a stretch of code for a profile. If it is not `running`, it does not read the clock.
 class Stopwatch {
@@ -17,4 +17,4 @@ class Stopwatch {
   Clock::time_point start_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

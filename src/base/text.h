@@ -5,7 +5,7 @@
 
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 
 /// The items as fmt prints them, with a separator between them.
 template <class Range>
@@ -39,7 +39,7 @@ std::string ToString(const Listed<Range>& list) {
   return Format("[{}]", Join(list.items));
 }
 
-}  // namespace proa
+}  // namespace proa::core
 
 template <class Range>
-struct fmt::formatter<proa::Listed<Range>> : proa::ToStringFormatter {};
+struct fmt::formatter<proa::core::Listed<Range>> : proa::core::ToStringFormatter {};

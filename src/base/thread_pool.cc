@@ -17,7 +17,7 @@
 #include "base/memory.h"
 #include "base/processor.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Outlasts a serial stage and the gap between two calls from Python, yet is soon over once the
@@ -203,4 +203,4 @@ void ThreadPool::For(int64_t count, Task task) {
   for (int64_t index = 0; index < count; ++index) task(index, 0);
 }
 
-}  // namespace proa
+}  // namespace proa::core

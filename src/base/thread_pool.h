@@ -6,7 +6,7 @@
 
 #include "base/function_ref.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Called with a task's index and with the thread's, which is below ThreadPool::threads(). It must
 /// not throw.
@@ -44,4 +44,4 @@ class ThreadPool {
   std::atomic<Crew*> crew_ = nullptr;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace proa {
+namespace proa::core {
 
 int64_t Workers::TasksFor(int64_t cycles) const {
   // About a microsecond, which is what a handover costs between cores that share a cache.
@@ -30,4 +30,4 @@ void Workers::ForSequence(int64_t count, int64_t scratch_floats,
   for (int64_t index = 0; index < count; ++index) run(index, 0);
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/thread_pool.h"
 
-namespace proa {
+namespace proa::core {
 
 /// The integers [begin, end).
 struct Range {
@@ -77,4 +77,4 @@ class Workers {
   PageBuffer shared_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

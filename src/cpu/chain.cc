@@ -9,7 +9,7 @@
 #include "cpu/kernels.h"
 #include "cpu/simd/elementwise.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 constexpr int64_t kBlockFloats = 1024;
@@ -204,4 +204,4 @@ std::unique_ptr<Kernel> MakeImageChain(const Node& node, Isa isa) {
              : nullptr;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

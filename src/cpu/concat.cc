@@ -5,7 +5,7 @@
 #include "cpu/simd/pixels.h"
 #include "ops/movement.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 class ConcatKernel final : public ImageKernel {
@@ -44,4 +44,4 @@ std::unique_ptr<Kernel> MakeConcat(const Node& node, Isa isa) {
   return fits ? std::make_unique<ConcatKernel>(node.inputs.size(), isa) : nullptr;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

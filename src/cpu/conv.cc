@@ -1,7 +1,7 @@
 #include "cpu/kernels.h"
 #include "cpu/window_product.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 class ConvKernel final : public LayerKernel {
@@ -39,4 +39,4 @@ std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa) {
   return std::make_unique<ConvKernel>(node, *node.op.As<Conv>(), isa);
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -7,7 +7,7 @@
 #include "cpu/kernels.h"
 #include "cpu/window_product.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// The outputs `offset + i * stride` of one axis.
@@ -153,4 +153,4 @@ std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa) {
   return std::make_unique<ConvTransposeKernel>(node, op, isa);
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

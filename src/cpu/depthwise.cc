@@ -6,7 +6,7 @@
 #include "cpu/image_kernel.h"
 #include "cpu/kernels.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 class DepthwiseKernel final : public LayerKernel {
@@ -74,4 +74,4 @@ std::unique_ptr<Kernel> MakeDepthwise(const Node& node, Isa isa) {
   return std::make_unique<DepthwiseKernel>(node, op, isa);
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

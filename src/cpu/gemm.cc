@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 template <class T>
@@ -147,4 +147,4 @@ void Gemm::FinishCostlyActivation() {
   }
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -7,7 +7,7 @@
 #include "cpu/simd/elementwise.h"
 #include "cpu/simd/gemm.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 struct StridedMatrix {
   const float* data;
@@ -107,4 +107,4 @@ inline Gemm::Rows PixelsOf(const Image& image, int64_t item, int64_t row, int64_
   return {image.Pixel(item, row, column), image.pixel_stride};
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

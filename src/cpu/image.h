@@ -5,7 +5,7 @@
 #include "base/workers.h"
 #include "tensor/view.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 inline constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
@@ -69,4 +69,4 @@ void ForRows(const Region& region, const auto& visit) {
 /// Whether an image is better cut between its columns than between its rows, as a line of text is.
 inline bool IsLine(const Image& image) { return image.width > 2 * image.height; }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

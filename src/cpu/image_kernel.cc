@@ -4,7 +4,7 @@
 
 #include "cpu/gemm.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Cuts the output into bands along one axis, counted on through the batch. Consecutive layers get
@@ -110,4 +110,4 @@ void LayerKernel::FinishRegion(const ElementwiseRoutines& routines, const Epilog
   });
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

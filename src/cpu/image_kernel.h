@@ -8,7 +8,7 @@
 #include "ops/layers.h"
 #include "runtime/kernel.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// The operands of an ImageKernel. Those that are missing or packed have no data.
 struct Images {
@@ -95,4 +95,4 @@ class LayerKernel : public ImageKernel {
   static const float* BiasOf(const Node& node) { return ConstantOperand(node, kLayerBias).as(); }
 };
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

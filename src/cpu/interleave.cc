@@ -5,7 +5,7 @@
 #include "cpu/simd/elementwise.h"
 #include "ops/movement.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 constexpr int64_t kPlanes = 3;
@@ -41,4 +41,4 @@ std::unique_ptr<Kernel> MakeInterleave(const Node& node, Isa isa) {
   return fits ? std::make_unique<InterleaveKernel>(isa) : nullptr;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 std::vector<Isa> AvailableIsas() {
 #if defined(__x86_64__)
@@ -38,4 +38,4 @@ Isa ChooseIsa(std::string_view name) {
                          Join(names));
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

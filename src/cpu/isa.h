@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// The instruction sets that the routines in simd/ are compiled for.
 enum class Isa : uint8_t {
@@ -22,4 +22,4 @@ std::string_view NameOf(Isa isa);
 /// The best one for an empty name. Throws UnsupportedError for one that is not available.
 Isa ChooseIsa(std::string_view name);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

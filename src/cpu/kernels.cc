@@ -4,7 +4,7 @@
 
 #include "cpu/pipeline/pipeline.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 struct Entry {
@@ -54,4 +54,4 @@ Lowering Lower(Graph& graph, Isa isa) {
   return FormPipelines(ChooseKernels(graph, registry));
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -5,7 +5,7 @@
 #include "cpu/isa.h"
 #include "runtime/lowering.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Adds every tuned CPU kernel.
 void RegisterKernels(KernelRegistry& registry, Isa isa);
@@ -33,4 +33,4 @@ std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSoftmax(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -2,7 +2,7 @@
 #include "cpu/image_kernel.h"
 #include "cpu/kernels.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 class LinearKernel final : public LayerKernel {
@@ -49,4 +49,4 @@ std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa) {
   return LayerKernel::CanPack(node) ? std::make_unique<LinearKernel>(node, isa) : nullptr;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

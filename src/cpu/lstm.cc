@@ -5,7 +5,7 @@
 #include "cpu/simd/rows.h"
 #include "ops/recurrent.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Directions and sequences are independent, so a task takes some through all of time without ever
@@ -81,4 +81,4 @@ std::unique_ptr<Kernel> MakeLstm(const Node& node, Isa isa) {
   return weights ? std::make_unique<LstmKernel>(*node.op.As<Lstm>(), weights, isa) : nullptr;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -8,7 +8,7 @@
 #include "cpu/kernels.h"
 #include "cpu/simd/rows.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Calls `visit(matrix, rows, scratch)` for all rows of a batch of matrices, on all threads. A task
@@ -132,4 +132,4 @@ std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa) {
   return std::make_unique<AttentionKernel>(*node.op.As<Attention>(), isa);
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -7,7 +7,7 @@
 #include "cpu/simd/pixels.h"
 #include "cpu/simd/rows.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Calls `visit` with the offset of each row of `x`, on all threads.
@@ -117,4 +117,4 @@ std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa) {
   return is_one_run ? std::make_unique<ReduceKernel>(op, isa) : nullptr;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

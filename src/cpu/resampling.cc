@@ -7,7 +7,7 @@
 #include "cpu/kernels.h"
 #include "cpu/simd/pixels.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Roughly what it costs to read this many pixels, and write one.
@@ -161,4 +161,4 @@ std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa) {
   return std::make_unique<ResizeKernel>(*node.op.As<Resize>(), isa);
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

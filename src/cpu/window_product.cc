@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 // A tile fills a block of the product. It is wider than high, since rows are what is contiguous.
@@ -114,4 +114,4 @@ void WindowProduct::ComputeTile(const Window& window, const Images& images, cons
   }
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

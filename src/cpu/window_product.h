@@ -5,7 +5,7 @@
 #include "cpu/gemm.h"
 #include "cpu/image_kernel.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// A dense or grouped convolution as a product whose left rows are windows of the input, read in
 /// place. Only a tile that reaches into the padding is copied first, and then each pixel just once.
@@ -34,4 +34,4 @@ class WindowProduct {
   std::vector<PackedMatrix> groups_;
 };
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -9,7 +9,7 @@
 #include "cpu/image_kernel.h"
 #include "cpu/kernels.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Evaluates three taps at the six points, each scaled by its interpolation's denominator.
@@ -149,4 +149,4 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
   return std::make_unique<WinogradKernel>(node, op, isa);
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 template <class T>
@@ -125,4 +125,4 @@ void Attributes::RequireAllRead() const {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace proa {
+namespace proa::core {
 
 /// The attributes of one node of a source model. Exporters change an attribute's width between
 /// releases, so widths are not kept: a boolean is an integer, and a scalar is a list of one.
@@ -68,4 +68,4 @@ class Attributes {
   std::vector<Entry> entries_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa {
+namespace proa::core {
 
 void RequireSupported(const std::map<std::string, int64_t>& used,
                       const std::vector<std::string>& supported) {
@@ -15,4 +15,4 @@ void RequireSupported(const std::map<std::string, int64_t>& used,
                          Join(missing));
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -9,7 +9,7 @@
 
 #include "ops/builder.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Adds the equivalent of one source operator, a `Site`, to a graph.
 template <class Site>
@@ -44,4 +44,4 @@ class ConverterTable {
 void RequireSupported(const std::map<std::string, int64_t>& used,
                       const std::vector<std::string>& supported);
 
-}  // namespace proa
+}  // namespace proa::core

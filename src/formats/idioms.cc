@@ -4,7 +4,7 @@
 
 #include "tensor/elements.h"
 
-namespace proa::idioms {
+namespace proa::core::idioms {
 namespace {
 
 const Tensor& RequireConstant(Value operand, std::string_view role) {
@@ -108,20 +108,4 @@ Value MatrixTransposed(GraphBuilder& b, Value x) {
   return x.rank() < 2 ? x : compose::MoveAxis(b, x, -1, -2);
 }
 
-Values ApplyLstm(GraphBuilder& b, Value x, const LstmLayer& layer) {
-  Require(x.rank() == 3, "the input must have 3 axes, got {}", x.type());
-  const Value weights = MatrixTransposed(b, compose::Flatten(b, layer.input_weights, 0, 1));
-  Value products = compose::MatrixProduct(b, x, weights);
-  if (layer.bias) products = compose::Add(b, products, compose::Flatten(b, layer.bias, 0, 1));
-
-  const Value recurrent = layer.recurrent_weights;
-  const auto or_zeros = [&](Value state) {
-    return state ? state : compose::Fill(b, {recurrent.dim(0), x.dim(1), recurrent.dim(2)}, 0);
-  };
-  Values operands = {products, MatrixTransposed(b, recurrent), or_zeros(layer.hidden),
-                     or_zeros(layer.cell)};
-  if (layer.lengths) operands.push_back(compose::CastTo(b, layer.lengths, DType::kInt64));
-  return b.ApplyAll(Lstm{layer.direction}, std::move(operands));
-}
-
-}  // namespace proa::idioms
+}  // namespace proa::core::idioms

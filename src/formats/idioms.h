@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "ops/compose.h"
-#include "ops/recurrent.h"
+
 
 // What the converters of several formats spell alike.
 
-namespace proa::idioms {
+namespace proa::core::idioms {
 
 /// The elements of an operand that proa needs at load, such as a list of axes. Throws
 /// UnsupportedError, naming its `role`, if they depend on the model's inputs.
@@ -41,19 +41,4 @@ Value AsMatrix(GraphBuilder& b, Value x, int64_t axis);
 /// Swaps the last two axes of a matrix or a batch of them. A vector stays as it is.
 Value MatrixTransposed(GraphBuilder& b, Value x);
 
-/// One LSTM layer with D directions and H units, its gates in the order of the Lstm operator.
-struct LstmLayer {
-  Lstm::Direction direction;
-  Value input_weights;      ///< [D, 4H, input width]
-  Value recurrent_weights;  ///< [D, 4H, H]
-  // The rest are optional.
-  Value bias;     ///< [D, 4H]
-  Value hidden;   ///< [D, B, H]
-  Value cell;     ///< [D, B, H]
-  Value lengths;  ///< [B]
-};
-
-/// Runs the layer over `x` [T, B, input width], and returns the results of Lstm.
-Values ApplyLstm(GraphBuilder& b, Value x, const LstmLayer& layer);
-
-}  // namespace proa::idioms
+}  // namespace proa::core::idioms

@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Takes nlohmann's parsing events, whose names it dictates.
 class JsonDocument::Parser {
@@ -145,4 +145,4 @@ Json Json::operator[](std::string_view key) const {
   return *member;
 }
 
-}  // namespace proa
+}  // namespace proa::core

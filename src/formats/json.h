@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace proa {
+namespace proa::core {
 
 class JsonDocument;
 
@@ -78,4 +78,4 @@ class JsonDocument {
   std::string strings_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "formats/sniff.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using Path = std::filesystem::path;
@@ -175,4 +175,4 @@ Bytes ReadModelFile(const Path& path, size_t limit) {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

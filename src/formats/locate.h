@@ -8,7 +8,7 @@
 // Symbolic links are never resolved: in a download cache each file of a model is a link into a
 // store of blobs, and only the links lie side by side under their proper names.
 
-namespace proa {
+namespace proa::core {
 
 /// The ONNX file or Paddle program that a path means: the path is that file, another of the model's
 /// files, or their folder. Errors name the path at fault.
@@ -24,4 +24,4 @@ bool HasSibling(const std::filesystem::path& path, std::string_view name);
 /// ReadFile, throwing ModelError.
 Bytes ReadModelFile(const std::filesystem::path& path, size_t limit = SIZE_MAX);
 
-}  // namespace proa
+}  // namespace proa::core

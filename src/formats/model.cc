@@ -10,7 +10,7 @@
 #include "formats/paddle/program_desc.h"
 #include "formats/sniff.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// A file's contents, and what errors call it.
@@ -100,4 +100,4 @@ std::map<std::string, std::vector<std::string>> ConvertibleOperators() {
           {"pir", paddle::PirOperators()}};
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -10,7 +10,7 @@
 #include "graph/graph.h"
 #include "proa/engine.h"
 
-namespace proa {
+namespace proa::core {
 
 /// A model converted onto proa's operators, and not yet optimized.
 struct Model {
@@ -28,4 +28,4 @@ Model ReadModel(std::span<const std::byte> model, std::span<const std::byte> par
 /// The sorted operator names that each format's reader accepts, by ModelInfo::format.
 std::map<std::string, std::vector<std::string>> ConvertibleOperators();
 
-}  // namespace proa
+}  // namespace proa::core

@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using Wire = protozero::pbf_wire_type;
@@ -105,4 +105,4 @@ int64_t IntField(std::string_view message, uint32_t field) {
   return value;
 }
 
-}  // namespace proa
+}  // namespace proa::core

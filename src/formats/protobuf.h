@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace proa {
+namespace proa::core {
 
 /// Steps through the fields of a protobuf message without copying it. Where protozero asserts or
 /// throws its own exceptions, this throws ModelError.
@@ -41,4 +41,4 @@ std::string_view TextField(std::string_view message, uint32_t field);
 /// The last value of an integer field, or 0.
 int64_t IntField(std::string_view message, uint32_t field);
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 
 std::string SizeNames::Unique(std::string_view wanted) {
   std::string name(wanted);
@@ -18,4 +18,4 @@ std::string SizeNames::ForAxis(size_t axis, size_t rank) {
   return Unique(axis == 0 && rank > 1 ? "batch" : Format("size{}", axis));
 }
 
-}  // namespace proa
+}  // namespace proa::core

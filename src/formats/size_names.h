@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace proa {
+namespace proa::core {
 
 /// Gives each symbolic size of a model's inputs a name of its own, for messages and signatures.
 class SizeNames {
@@ -19,4 +19,4 @@ class SizeNames {
   std::map<std::string, int> requests_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

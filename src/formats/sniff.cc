@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using namespace std::string_view_literals;
@@ -100,4 +100,4 @@ void Refuse(Content content, std::string_view wanted) {
   Fail("not {}: {}", wanted, Explanation(content));
 }
 
-}  // namespace proa
+}  // namespace proa::core

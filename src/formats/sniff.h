@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace proa {
+namespace proa::core {
 
 enum class Content : uint8_t {
   kOnnx,
@@ -35,4 +35,4 @@ inline bool IsModel(Content content) {
 /// Throws an error that says what the file is instead of `wanted`, and what to do about it.
 [[noreturn]] void Refuse(Content content, std::string_view wanted);
 
-}  // namespace proa
+}  // namespace proa::core

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "tensor/view.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -53,4 +53,4 @@ Tensor StoredTensor(const Bytes& file, std::string_view stored, DType dtype, Sha
   return tensor;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "proa/engine.h"
 
-namespace proa {
+namespace proa::core {
 
 /// The tensor whose little-endian elements are `stored`, a part of `file`. It may take that memory
 /// over, with the four bytes of header before it, so neither can be read again. Throws ModelError,
@@ -20,4 +20,4 @@ inline void CountParameters(const Tensor& tensor, ModelInfo& info) {
   info.parameter_bytes += static_cast<int64_t>(tensor.bytes());
 }
 
-}  // namespace proa
+}  // namespace proa::core

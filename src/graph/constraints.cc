@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa {
+namespace proa::core {
 
 bool Constraint::Holds(int64_t actual_value, int64_t wanted_value) const {
   return actual_value == wanted_value || (kind == Kind::kAtLeast && actual_value > wanted_value) ||
@@ -134,4 +134,4 @@ void Constraints::PinDeclaredProducts() {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

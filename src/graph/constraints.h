@@ -9,7 +9,7 @@
 
 #include "graph/dim.h"
 
-namespace proa {
+namespace proa::core {
 
 /// A condition on sizes that could not be decided at load, so each run checks it.
 struct Constraint {
@@ -82,4 +82,4 @@ class Constraints {
   std::string origin_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

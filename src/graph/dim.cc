@@ -8,7 +8,7 @@
 
 #include "base/arithmetic.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using Factors = std::vector<std::shared_ptr<const Atom>>;
@@ -439,4 +439,4 @@ std::string ToString(const Dim& dim) {
   return dim.offset() == 0 ? text : Format("{}{:+}", text, dim.offset());
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace proa {
+namespace proa::core {
 
 struct Atom;
 
@@ -117,7 +117,7 @@ struct DimHash {
   size_t operator()(const Dim& dim) const { return dim.Hash(); }
 };
 
-}  // namespace proa
+}  // namespace proa::core
 
 template <>
-struct fmt::formatter<proa::Dim> : proa::ToStringFormatter {};
+struct fmt::formatter<proa::core::Dim> : proa::core::ToStringFormatter {};

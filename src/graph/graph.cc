@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 bool IsUnused(Value value) { return value.users().empty() && !value.is_output(); }
@@ -125,4 +125,4 @@ std::string ToString(const Graph& graph) {
   return text;
 }
 
-}  // namespace proa
+}  // namespace proa::core

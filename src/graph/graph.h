@@ -9,7 +9,7 @@
 #include "graph/op.h"
 #include "graph/value.h"
 
-namespace proa {
+namespace proa::core {
 
 struct Node {
   Op op;
@@ -93,4 +93,4 @@ class Graph {
 /// A line per node.
 std::string ToString(const Graph& graph);
 
-}  // namespace proa
+}  // namespace proa::core

@@ -1,6 +1,6 @@
 #include "graph/op.h"
 
-namespace proa {
+namespace proa::core {
 
 Value Operands::operator[](size_t index) const {
   const Value value = Optional(index);
@@ -28,9 +28,26 @@ void Operands::RequireFloat(size_t index, const Dims& shape, std::string_view ro
   }
 }
 
+FieldMap Op::fields() const {
+  FieldMap map;
+  Fields fields = Fields::WritingTo(map);
+  self_->Visited(fields);
+  return map;
+}
+
+Op Op::With(FieldMap changes) const {
+  Fields reader = Fields::ReadingFrom(changes);
+  Op changed = self_->Visited(reader);
+  if (changes.empty()) return changed;
+  std::vector<std::string> known;
+  for (const auto& [key, field] : changed.fields()) known.push_back(key);
+  Fail<UnsupportedError>("{} has no attribute '{}'; it has {}", name(), changes.begin()->first,
+                         Listed(known));
+}
+
 std::string Op::Describe() const {
   const std::string details = self_->Details();
   return details.empty() ? std::string(name()) : Format("{} {}", name(), details);
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -11,8 +11,9 @@
 #include "graph/constraints.h"
 #include "graph/value.h"
 #include "tensor/view.h"
+#include "graph/fields.h"
 
-namespace proa {
+namespace proa::core {
 
 /// What a shape rule sees: a node's operands, and the place to state what it needs of them.
 class Operands {
@@ -59,6 +60,8 @@ struct Call {
 ///   kName
 ///   TensorType Infer(const Operands&) const   its shape rule; a vector for several outputs
 ///   void Reference(const Call&) const         its plainest implementation
+
+///   void Visit(Fields&)                       lists its attributes, unless it has none
 /// and, where they apply:
 ///   std::string Details() const               attributes to print after the name
 ///   Dims Parameters() const                   symbolic attributes that a run needs as numbers
@@ -83,6 +86,10 @@ class Op {
   Dims Parameters() const { return self_->Parameters(); }
   double Flops(const Call& call) const { return self_->Flops(call); }
 
+  FieldMap fields() const;
+  /// The same operator with some attributes changed. Throws for one that it does not have.
+  Op With(FieldMap changes) const;
+
  private:
   struct Concept {
     explicit Concept(const std::string_view* name_tag) : tag(name_tag), name(*name_tag) {}
@@ -92,6 +99,8 @@ class Op {
     virtual std::string Details() const = 0;
     virtual Dims Parameters() const = 0;
     virtual double Flops(const Call&) const = 0;
+    /// Visits a copy, and returns that.
+    virtual Op Visited(Fields& fields) const = 0;
 
     const std::string_view* tag;
     std::string_view name;
@@ -118,10 +127,16 @@ class Op {
       return 0;
     }
 
+    Op Visited([[maybe_unused]] Fields& fields) const override {
+      T copy = op;
+      if constexpr (!std::is_empty_v<T>) copy.Visit(fields);
+      return copy;
+    }
+
     T op;
   };
 
   std::shared_ptr<const Concept> self_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

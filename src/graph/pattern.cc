@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa {
+namespace proa::core {
 
 struct Pattern::Form {
   Test test;
@@ -53,4 +53,4 @@ bool Match::Solve(std::vector<Pair> goals) {
   return false;
 }
 
-}  // namespace proa
+}  // namespace proa::core

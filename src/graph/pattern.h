@@ -8,7 +8,7 @@
 
 #include "graph/graph.h"
 
-namespace proa {
+namespace proa::core {
 
 /// The form of a computation, to be found in a graph. A pattern that occurs in several places of a
 /// larger one stands for the same value in all, so it reads like the formula that it matches.
@@ -63,4 +63,4 @@ class Match {
   std::vector<Pair> bindings_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include "tensor/elements.h"
 
-namespace proa {
+namespace proa::core {
 
 std::string ToString(const TensorType& type) {
   return Format("{}{}", type.dtype, Listed(type.shape));
@@ -22,4 +22,4 @@ std::optional<double> Value::scalar() const {
   return element;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -7,7 +7,7 @@
 #include "graph/dim.h"
 #include "tensor/view.h"
 
-namespace proa {
+namespace proa::core {
 
 struct Node;
 
@@ -69,7 +69,7 @@ using Values = std::vector<Value>;
 /// Maps an axis in [-rank, rank) to [0, rank). Throws ModelError for any other.
 int64_t NormalizeAxis(int64_t axis, int64_t rank);
 
-}  // namespace proa
+}  // namespace proa::core
 
 template <>
-struct fmt::formatter<proa::TensorType> : proa::ToStringFormatter {};
+struct fmt::formatter<proa::core::TensorType> : proa::core::ToStringFormatter {};

@@ -8,7 +8,7 @@
 #include "ops/sizes.h"
 #include "tensor/elements.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Folding may grow the constants by this many elements. A larger result, such as a huge fill, is
@@ -195,4 +195,4 @@ Dims GraphBuilder::ToSizes(Value integers) {
   return symbols;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -5,7 +5,7 @@
 
 #include "graph/graph.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Adds nodes to a graph. Each is checked by its shape rule at the call that makes it, and one
 /// whose operands are constants or symbolic sizes is computed on the spot.
@@ -50,4 +50,4 @@ std::optional<Dims> KnownSizes(Value value);
 std::vector<Tensor> EvaluateReference(const Op& op, std::span<const View> inputs,
                                       const std::vector<TensorType>& types);
 
-}  // namespace proa
+}  // namespace proa::core

@@ -5,7 +5,7 @@
 
 #include "ops/products.h"
 
-namespace proa::compose {
+namespace proa::core::compose {
 namespace {
 
 /// The axes in [0, rank), ascending and without repeats.
@@ -227,4 +227,4 @@ Value ConvTransposeWeights(GraphBuilder& b, Value weights, int64_t groups) {
   return Flatten(b, Transposed(b, grouped, {3, 4, 1, 0, 2}), 3, 4);
 }
 
-}  // namespace proa::compose
+}  // namespace proa::core::compose

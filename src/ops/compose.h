@@ -11,7 +11,7 @@
 // Familiar operations, composed from the operator set. Axes may be negative, and count from the
 // end. Each returns its operand if it would change nothing.
 
-namespace proa::compose {
+namespace proa::core::compose {
 
 inline Value Add(GraphBuilder& b, Value x, Value y) {
   return b.Apply(Binary{Binary::Fn::kAdd}, {x, y});
@@ -83,4 +83,4 @@ Value ConvWeights(GraphBuilder& b, Value weights);
 /// Weights [in, out / groups, rows, columns] in the layout of ConvTranspose.
 Value ConvTransposeWeights(GraphBuilder& b, Value weights, int64_t groups);
 
-}  // namespace proa::compose
+}  // namespace proa::core::compose

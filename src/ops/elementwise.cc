@@ -6,8 +6,9 @@
 #include <numbers>
 
 #include "tensor/elements.h"
+#include "graph/enum_fields.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Lets a NaN through, which std::clamp does not promise.
@@ -45,6 +46,15 @@ std::string_view NameOf(Binary::Fn fn) {
 }
 
 }  // namespace
+
+void Unary::Visit(Fields& field) {
+  field("fn", fn);
+  field("scale", scale);
+  field("offset", offset);
+  field("low", low);
+  field("high", high);
+  field("shift", shift);
+}
 
 double Unary::operator()(double x) const {
   switch (fn) {
@@ -84,6 +94,10 @@ std::string Unary::Details() const {
   const bool is_relu =
       fn == Fn::kClamp && scale == 1 && offset == 0 && low == 0 && std::isinf(high);
   return std::string(is_relu ? "relu" : kNames.at(static_cast<size_t>(fn)));
+}
+
+void Binary::Visit(Fields& field) {
+  field("fn", fn);
 }
 
 bool Binary::IsCommutative() const {
@@ -126,9 +140,26 @@ void Binary::Reference(const Call& call) const {
 
 std::string Binary::Details() const { return std::string(NameOf(fn)); }
 
+void Cast::Visit(Fields& field) {
+  field("to", to);
+}
+
 TensorType Cast::Infer(const Operands& in) const { return {to, in[0].shape()}; }
 
 void Cast::Reference(const Call& call) const { ConvertElements(call.inputs[0], call.outputs[0]); }
+
+void Chain::Step::Visit(Fields& field) {
+  bool is_binary = std::holds_alternative<Binary>(op);
+  field("binary", is_binary);
+  if (is_binary && !std::holds_alternative<Binary>(op)) op = Binary();
+  std::visit([&](auto& own) { own.Visit(field); }, op);
+  field("a", a);
+  field("b", b);
+}
+
+void Chain::Visit(Fields& field) {
+  field("steps", steps);
+}
 
 TensorType Chain::Infer(const Operands& in) const {
   const size_t inputs = in.all().size();
@@ -174,4 +205,4 @@ std::string Chain::Details() const {
   return Join(names, " ");
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -5,7 +5,7 @@
 
 #include "graph/op.h"
 
-namespace proa {
+namespace proa::core {
 
 /// A function of one float. The five numbers mean what its Fn says, and nothing otherwise.
 struct Unary {
@@ -47,6 +47,7 @@ struct Unary {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
 /// A function of two tensors of one dtype (float32, float64, int32 or int64), which broadcast.
@@ -71,6 +72,7 @@ struct Binary {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
 /// Converts as ConvertElements does.
@@ -81,6 +83,7 @@ struct Cast {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 /// Several float32 Unary and Binary operators in one pass over their broadcast inputs.
@@ -94,6 +97,8 @@ struct Chain {
     std::variant<Unary, Binary> op;
     size_t a = 0;
     size_t b = 0;
+
+  void Visit(Fields& field);
   };
 
   /// The last one gives the output.
@@ -102,6 +107,7 @@ struct Chain {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -1,6 +1,6 @@
 #include "ops/layers.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Checks the operands that all layers share, and returns the output's type.
@@ -70,6 +70,15 @@ double LayerFlops(const View& pixels, const Call& call) {
 
 }  // namespace
 
+void Epilogue::Visit(Fields& field) {
+  field("activation", activation);
+  field("residual_last", residual_last);
+}
+
+void Linear::Visit(Fields& field) {
+  field("epilogue", epilogue);
+}
+
 TensorType Linear::Infer(const Operands& in) const {
   const Value x = in.Float(kLayerInput);
   const Value weights = in.Float(kLayerWeights, 2);
@@ -100,6 +109,12 @@ void Linear::Reference(const Call& call) const {
 std::string Linear::Details() const { return Describe("", 1, epilogue); }
 
 double Linear::Flops(const Call& call) const { return LayerFlops(call.outputs[0], call); }
+
+void Conv::Visit(Fields& field) {
+  field("window", window);
+  field("groups", groups);
+  field("epilogue", epilogue);
+}
 
 TensorType Conv::Infer(const Operands& in) const {
   const Dim channels = CheckConvolution(in, window, groups);
@@ -132,6 +147,13 @@ void Conv::Reference(const Call& call) const {
 std::string Conv::Details() const { return Describe(ToString(window), groups, epilogue); }
 
 double Conv::Flops(const Call& call) const { return LayerFlops(call.outputs[0], call); }
+
+void ConvTranspose::Visit(Fields& field) {
+  field("window", window);
+  field("groups", groups);
+  field("output_padding", output_padding);
+  field("epilogue", epilogue);
+}
 
 TensorType ConvTranspose::Infer(const Operands& in) const {
   const Dim channels = CheckConvolution(in, window, groups);
@@ -173,4 +195,4 @@ double ConvTranspose::Flops(const Call& call) const {
   return LayerFlops(call.inputs[kLayerInput], call);
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -7,7 +7,7 @@
 // Layers are weighted sums over the last axis of their input, and of a window around it. Images
 // are [batch, height, width, channels]. In all weights the output channel is the last axis.
 
-namespace proa {
+namespace proa::core {
 
 /// The operands of every layer. All but the first two are optional.
 enum LayerOperand : uint8_t {
@@ -24,6 +24,8 @@ struct Epilogue {
   Unary activation = {};
   /// Whether the residual is added after the activation, instead of before.
   bool residual_last = false;
+
+  void Visit(Fields& field);
 };
 
 /// [..., K] times weights [K, N] gives [..., N]: a fully connected layer, or a 1x1 convolution.
@@ -36,6 +38,7 @@ struct Linear {
   void Reference(const Call& call) const;
   std::string Details() const;
   double Flops(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 /// Weights are [window rows, window columns, input channels / groups, output channels].
@@ -50,6 +53,7 @@ struct Conv {
   void Reference(const Call& call) const;
   std::string Details() const;
   double Flops(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 /// The transpose of Conv: input position i adds into output position window.Source(i, tap).
@@ -67,6 +71,7 @@ struct ConvTranspose {
   void Reference(const Call& call) const;
   std::string Details() const;
   double Flops(const Call& call) const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -7,7 +7,7 @@
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 Dims RequireSizes(const Operands& in, Dims shape) {
@@ -16,6 +16,10 @@ Dims RequireSizes(const Operands& in, Dims shape) {
 }
 
 }  // namespace
+
+void Reshape::Visit(Fields& field) {
+  field("shape", shape);
+}
 
 TensorType Reshape::Infer(const Operands& in) const {
   Dims result = RequireSizes(in, shape);
@@ -53,6 +57,10 @@ Permutation Inverse(const Permutation& perm) {
   return inverse;
 }
 
+void Transpose::Visit(Fields& field) {
+  field("perm", perm);
+}
+
 TensorType Transpose::Infer(const Operands& in) const {
   Permutation axes(in[0].rank());
   std::iota(axes.begin(), axes.end(), 0);
@@ -69,6 +77,16 @@ void Transpose::Reference(const Call& call) const {
 }
 
 std::string Transpose::Details() const { return ToString(Listed(perm)); }
+
+void Slice::Axis::Visit(Fields& field) {
+  field("start", start);
+  field("count", count);
+  field("step", step);
+}
+
+void Slice::Visit(Fields& field) {
+  field("axes", axes);
+}
 
 TensorType Slice::Infer(const Operands& in) const {
   Require(std::ssize(axes) == in[0].rank(), "cannot slice {} axes of {}", axes.size(),
@@ -102,6 +120,10 @@ void Slice::Reference(const Call& call) const {
   CopyStrided(x.as<std::byte>() + offset * SizeOf(x.dtype), strides, y, &call.workers);
 }
 
+void Concat::Visit(Fields& field) {
+  field("axis", axis);
+}
+
 TensorType Concat::Infer(const Operands& in) const {
   TensorType type = in[0].type();
   Require(axis >= 0 && axis < in[0].rank(), "{} has no axis {}", type, axis);
@@ -129,6 +151,10 @@ void Concat::Reference(const Call& call) const {
   }
 }
 
+void Expand::Visit(Fields& field) {
+  field("shape", shape);
+}
+
 TensorType Expand::Infer(const Operands& in) const {
   return {in[0].dtype(), in.sizes().Broadcast(in[0].shape(), RequireSizes(in, shape))};
 }
@@ -137,6 +163,11 @@ void Expand::Reference(const Call& call) const {
   const View x = call.inputs[0];
   const View y = call.outputs[0];
   CopyStrided(x.data, BroadcastStrides(x.shape, y.rank()), y, &call.workers);
+}
+
+void Gather::Visit(Fields& field) {
+  field("axis", axis);
+  field("wraps", wraps);
 }
 
 TensorType Gather::Infer(const Operands& in) const {
@@ -169,4 +200,4 @@ void Gather::Reference(const Call& call) const {
   });
 }
 
-}  // namespace proa
+}  // namespace proa::core

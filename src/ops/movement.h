@@ -4,7 +4,7 @@
 
 // Operators that only move elements, of any dtype. Their references are what runs.
 
-namespace proa {
+namespace proa::core {
 
 /// The same elements in another shape. It costs nothing at run time.
 struct Reshape {
@@ -14,6 +14,7 @@ struct Reshape {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 using Permutation = std::vector<int64_t>;
@@ -38,6 +39,7 @@ struct Transpose {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
 /// On each axis, `count` elements that lie `step` apart from `start` on. They must all exist.
@@ -48,6 +50,8 @@ struct Slice {
     Dim start;
     Dim count;
     int64_t step = 1;
+
+  void Visit(Fields& field);
   };
 
   std::vector<Axis> axes;
@@ -55,6 +59,7 @@ struct Slice {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   Dims Parameters() const;
+  void Visit(Fields& field);
 };
 
 struct Concat {
@@ -65,6 +70,7 @@ struct Concat {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 /// Broadcasts its operand with `shape`.
@@ -75,6 +81,7 @@ struct Expand {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 /// (data, indices): replaces `axis` by the axes of the int32 or int64 indices. One out of range is
@@ -89,6 +96,7 @@ struct Gather {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

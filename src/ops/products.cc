@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace proa {
+namespace proa::core {
 
 TensorType MatMul::Infer(const Operands& in) const {
   const Value a = in.Float(0);
@@ -39,6 +39,10 @@ void MatMul::Reference(const Call& call) const {
 
 double MatMul::Flops(const Call& call) const {
   return 2.0 * static_cast<double>(call.outputs[0].size() * call.inputs[0].columns());
+}
+
+void Attention::Visit(Fields& field) {
+  field("scale", scale);
 }
 
 TensorType Attention::Infer(const Operands& in) const {
@@ -93,4 +97,4 @@ double Attention::Flops(const Call& call) const {
   return 2.0 * static_cast<double>(per_key * call.inputs[1].shape[1]);
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include "graph/op.h"
 
-namespace proa {
+namespace proa::core {
 
 /// [..., M, K] times [..., K, N], where the leading axes broadcast.
 struct MatMul {
@@ -25,6 +25,7 @@ struct Attention {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   double Flops(const Call& call) const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

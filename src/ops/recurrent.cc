@@ -2,8 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include "graph/enum_fields.h"
 
-namespace proa {
+namespace proa::core {
+
+void Lstm::Visit(Fields& field) {
+  field("direction", direction);
+}
 
 std::vector<TensorType> Lstm::Infer(const Operands& in) const {
   const Dims& products = in.Float(kProducts, 3).shape();
@@ -63,4 +68,4 @@ double Lstm::Flops(const Call& call) const {
   return 2.0 * static_cast<double>(call.inputs[kProducts].rows() * call.inputs[kWeights].size());
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include "graph/op.h"
 
-namespace proa {
+namespace proa::core {
 
 /// The recurrent part of an LSTM layer with T steps, B sequences, D directions and H units. Its
 /// input products are a Linear before it. Gates are in the order input, forget, candidate, output.
@@ -29,6 +29,7 @@ struct Lstm {
   std::vector<TensorType> Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   double Flops(const Call& call) const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -3,8 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include "graph/enum_fields.h"
 
-namespace proa {
+namespace proa::core {
+
+void Reduce::Visit(Fields& field) {
+  field("fn", fn);
+  field("axes", axes);
+}
 
 TensorType Reduce::Infer(const Operands& in) const {
   TensorType type = in.Float(0).type();
@@ -61,6 +67,10 @@ void Softmax::Reference(const Call& call) const {
   }
 }
 
+void LayerNorm::Visit(Fields& field) {
+  field("epsilon", epsilon);
+}
+
 TensorType LayerNorm::Infer(const Operands& in) const {
   const Value x = in.Float(0);
   in.RequireFloat(1, {x.dim(-1)}, "the scale");
@@ -85,4 +95,4 @@ void LayerNorm::Reference(const Call& call) const {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

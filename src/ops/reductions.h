@@ -2,7 +2,7 @@
 
 #include "graph/op.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Reduces some axes to size 1.
 struct Reduce {
@@ -17,6 +17,7 @@ struct Reduce {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
 /// Over the last axis.
@@ -36,6 +37,7 @@ struct LayerNorm {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include "graph/enum_fields.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Stores every output, given a function of (batch item, row, column, channel).
@@ -38,6 +39,13 @@ Dims ImageShape(const Operands& in) {
 }
 
 }  // namespace
+
+void Pool::Visit(Fields& field) {
+  field("kind", kind);
+  field("window", window);
+  field("rounding", rounding);
+  field("divisor", divisor);
+}
 
 int64_t Pool::CountedTaps(const WindowAxis& axis, int64_t output, int64_t input_size) const {
   const int64_t after = divisor == Divisor::kPadded ? axis.pad_after : axis.pad_before;
@@ -86,6 +94,11 @@ std::string Pool::Details() const {
   return Format("{} {}", kind == PoolKind::kMax ? "max" : "average", ToString(window));
 }
 
+void AdaptivePool::Visit(Fields& field) {
+  field("kind", kind);
+  field("size", size);
+}
+
 Range AdaptivePool::Cell(int64_t output, int64_t output_size, int64_t input_size) {
   return {output * input_size / output_size, CeilDiv((output + 1) * input_size, output_size)};
 }
@@ -108,6 +121,14 @@ void AdaptivePool::Reference(const Call& call) const {
     }
     return pooled.Result(rows.size() * columns.size());
   });
+}
+
+void Resize::Visit(Fields& field) {
+  field("size", size);
+  field("scale", scale);
+  field("mode", mode);
+  field("mapping", mapping);
+  field("rounded_step", rounded_step);
 }
 
 Resize::Sample Resize::SampleAt(size_t axis, int64_t output, Extent to, Extent from) const {
@@ -171,4 +192,4 @@ void Resize::Reference(const Call& call) const {
 
 std::string Resize::Details() const { return mode == Mode::kLinear ? "linear" : "nearest"; }
 
-}  // namespace proa
+}  // namespace proa::core

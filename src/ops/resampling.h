@@ -7,7 +7,7 @@
 
 // Operators that treat each channel of an image [batch, height, width, channels] on its own.
 
-namespace proa {
+namespace proa::core {
 
 enum class PoolKind : uint8_t { kMax, kAverage };
 
@@ -40,6 +40,7 @@ struct Pool {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
 /// Pools to a given height and width, whatever the input's.
@@ -54,6 +55,7 @@ struct AdaptivePool {
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
+  void Visit(Fields& field);
 };
 
 /// Resamples to a given height and width. Positions outside the image take its edge. If neither
@@ -103,6 +105,7 @@ struct Resize {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,13 @@
 
 #include "tensor/elements.h"
 
-namespace proa {
+namespace proa::core {
+
+void Sizes::Visit(Fields& field) {
+  field("elements", elements);
+  field("shape", shape);
+  field("dtype", dtype);
+}
 
 TensorType Sizes::Infer(const Operands&) const {
   Require(dtype == DType::kInt32 || dtype == DType::kInt64, "sizes cannot be {}", dtype);
@@ -16,10 +22,14 @@ void Sizes::Reference(const Call& call) const {
                   call.outputs[0]);
 }
 
+void BindSizes::Visit(Fields& field) {
+  field("symbols", symbols);
+}
+
 std::vector<TensorType> BindSizes::Infer(const Operands& in) const {
   Require(in[0].dtype() == DType::kInt64 && Product(in[0].shape()) == std::ssize(symbols),
           "cannot read {} sizes from {}", symbols.size(), in[0].type());
   return {};
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -4,7 +4,7 @@
 
 // The two bridges between symbolic sizes and tensors.
 
-namespace proa {
+namespace proa::core {
 
 /// The most elements that a tensor of symbolic sizes may have.
 inline constexpr int64_t kMaxSymbolicElements = 64;
@@ -21,6 +21,7 @@ struct Sizes {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   Dims Parameters() const { return elements; }
+  void Visit(Fields& field);
 };
 
 /// Binds a symbol to each element of an int64 tensor, and has no output. This is how a size comes
@@ -32,6 +33,8 @@ struct BindSizes {
 
   std::vector<TensorType> Infer(const Operands& in) const;
   void Reference(const Call&) const {}  // Binding is the runtime's own work.
+
+  void Visit(Fields& field);
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -1,14 +1,29 @@
 #include "ops/window.h"
 
 #include <algorithm>
+#include "graph/enum_fields.h"
 
-namespace proa {
+namespace proa::core {
+
+void WindowAxis::Visit(Fields& field) {
+  field("size", size);
+  field("stride", stride);
+  field("dilation", dilation);
+  field("pad_before", pad_before);
+  field("pad_after", pad_after);
+}
 
 Range WindowAxis::TapsWithin(int64_t output, Range positions) const {
   const auto first_at_or_after = [&](int64_t position) {
     return std::clamp<int64_t>(CeilDiv(position - Source(output, 0), dilation), 0, size);
   };
   return {first_at_or_after(positions.begin), first_at_or_after(positions.end)};
+}
+
+void Window::Visit(Fields& field) {
+  field("y", y);
+  field("x", x);
+  field("padding", padding);
 }
 
 void Window::Validate() const {
@@ -52,4 +67,4 @@ std::string ToString(const Window& window) {
   return text;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -4,7 +4,7 @@
 
 #include "graph/op.h"
 
-namespace proa {
+namespace proa::core {
 
 /// How a window slides along one axis of an image.
 struct WindowAxis {
@@ -28,6 +28,7 @@ struct WindowAxis {
   }
   /// The taps of an output that fall within `positions`.
   Range TapsWithin(int64_t output, Range positions) const;
+  void Visit(Fields& field);
 };
 
 /// A window over the rows and columns of an image.
@@ -52,8 +53,9 @@ struct Window {
   /// How far the window can slide along `axis` of an input of that size. It has one more position
   /// than there are strides in that.
   Dim Travel(const WindowAxis& axis, const Dim& input) const;
+  void Visit(Fields& field);
 };
 
 std::string ToString(const Window& window);
 
-}  // namespace proa
+}  // namespace proa::core

@@ -8,7 +8,7 @@
 #include "optimize/formulas.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using Fn = Unary::Fn;
@@ -132,4 +132,4 @@ Rules ActivationRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

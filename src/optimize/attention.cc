@@ -5,7 +5,7 @@
 #include "optimize/formulas.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Steps past any multiplications of `x` by numbers, and gathers them in `scale`.
@@ -75,4 +75,4 @@ Rules AttentionRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -5,7 +5,7 @@
 #include "ops/elementwise.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 Value StartChain(Value root, GraphBuilder& b) {
@@ -66,4 +66,4 @@ Rules ChainRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -7,7 +7,7 @@
 #include "optimize/layer.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 Value FuseActivation(Value root, GraphBuilder& b) {
@@ -69,4 +69,4 @@ Rules EpilogueRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

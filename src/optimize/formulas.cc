@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 bool IsFloatConstant(Value value) {
@@ -69,4 +69,4 @@ bool IsPerChannel(Value operand, Value x) {
          std::ranges::all_of(values, [](float element) { return std::isfinite(element); });
 }
 
-}  // namespace proa
+}  // namespace proa::core

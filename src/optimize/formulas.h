@@ -7,7 +7,7 @@
 
 // The vocabulary in which rules spell the arithmetic that they look for.
 
-namespace proa {
+namespace proa::core {
 
 /// A float32 constant.
 Pattern AnyConstant();
@@ -50,4 +50,4 @@ std::optional<ScalarAffine> AsScalarAffine(Value value);
 /// the shape of `x` as it is when they broadcast.
 bool IsPerChannel(Value operand, Value x);
 
-}  // namespace proa
+}  // namespace proa::core

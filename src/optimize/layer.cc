@@ -1,6 +1,6 @@
 #include "optimize/layer.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Calls `visit` with a copy of the operator, if it is a layer.
@@ -35,4 +35,4 @@ Value Layer::Build(GraphBuilder& b) const {
   return result;
 }
 
-}  // namespace proa
+}  // namespace proa::core

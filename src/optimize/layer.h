@@ -5,7 +5,7 @@
 #include "ops/builder.h"
 #include "ops/layers.h"
 
-namespace proa {
+namespace proa::core {
 
 /// A Linear, Conv or ConvTranspose with constant weights, taken apart so that a rule can change
 /// some of it and build it again.
@@ -29,4 +29,4 @@ struct Layer {
   Epilogue epilogue;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -6,7 +6,7 @@
 #include "ops/compose.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using compose::Reshaped;
@@ -156,4 +156,4 @@ Rules UnitTransposeRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

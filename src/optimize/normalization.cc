@@ -4,7 +4,7 @@
 #include "optimize/formulas.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 Pattern MeanOverLastAxis(const Pattern& x) {
@@ -58,4 +58,4 @@ Rules NormalizationRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

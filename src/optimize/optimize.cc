@@ -2,7 +2,7 @@
 
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 
 void Optimize(Graph& graph) {
   graph.EraseUnused();
@@ -16,4 +16,4 @@ void Optimize(Graph& graph) {
   graph.ResolveSizes();
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -2,9 +2,9 @@
 
 #include "graph/graph.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Applies every rewrite that holds on any device. Results change by rounding at most.
 void Optimize(Graph& graph);
 
-}  // namespace proa
+}  // namespace proa::core

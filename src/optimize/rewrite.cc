@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Sizes are compared only where both are constant: two formulas for one size may differ, when a
@@ -49,4 +49,4 @@ void Rewrite(Graph& graph, std::initializer_list<Rules> rule_sets) {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

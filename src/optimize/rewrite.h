@@ -6,7 +6,7 @@
 
 #include "ops/builder.h"
 
-namespace proa {
+namespace proa::core {
 
 struct Rule {
   std::string_view name;
@@ -30,4 +30,4 @@ Rules LayerRules();
 Rules EpilogueRules();
 Rules ChainRules();
 
-}  // namespace proa
+}  // namespace proa::core

@@ -8,7 +8,7 @@
 #include "optimize/layer.h"
 #include "optimize/rewrite.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 Value MatMulAsLinear(Value root, GraphBuilder& b) {
@@ -89,4 +89,4 @@ Rules LayerRules() {
   return kRules;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 std::vector<size_t> IndicesBy(size_t count, const auto& key) {
@@ -70,4 +70,4 @@ int64_t ArenaLayout::Place(std::span<const int64_t> bytes, std::span<int64_t> of
   return total;
 }
 
-}  // namespace proa
+}  // namespace proa::core

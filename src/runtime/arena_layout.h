@@ -6,7 +6,7 @@
 
 #include "base/workers.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Where buffers lie in an arena, for any sizes that they turn out to have.
 ///
@@ -37,4 +37,4 @@ class ArenaLayout {
   std::vector<Entry> entries_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

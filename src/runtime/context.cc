@@ -7,7 +7,7 @@
 #include "base/processor.h"
 #include "base/stopwatch.h"
 
-namespace proa {
+namespace proa::core {
 
 std::vector<Size> PublicShape(const Dims& shape) {
   std::vector<Size> sizes;
@@ -41,7 +41,7 @@ Context::Context(const Plan& plan, ThreadPool* pool)
   }
   for (size_t i = 0; i < plan.buffers.size(); ++i) {
     if (const auto& constant = plan.buffers[i].constant)
-      addresses_[i] = proa::ViewOf(*constant).data;
+      addresses_[i] = proa::core::ViewOf(*constant).data;
   }
 }
 
@@ -171,4 +171,4 @@ Tensor Context::TakeOutput(size_t index) {
   return {view.dtype, std::move(shape), std::move(results_[index])};
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -11,7 +11,7 @@
 #include "runtime/plan.h"
 #include "runtime/result_memory.h"
 
-namespace proa {
+namespace proa::core {
 
 /// All that changes while a plan runs: its sizes and its arena. It serves one run at a time, and
 /// once its arena has grown, a run allocates only its outputs.
@@ -70,4 +70,4 @@ std::vector<Size> PublicShape(const Dims& shape);
 
 StageInfo InfoOf(const Plan& plan, size_t unit, int64_t stage);
 
-}  // namespace proa
+}  // namespace proa::core

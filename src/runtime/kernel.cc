@@ -1,6 +1,6 @@
 #include "runtime/kernel.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 class ReferenceKernel final : public Kernel {
@@ -23,4 +23,4 @@ KernelRegistry::Choice KernelRegistry::Choose(const Node& node) const {
   return {"portable", std::make_unique<ReferenceKernel>(node.op)};
 }
 
-}  // namespace proa
+}  // namespace proa::core

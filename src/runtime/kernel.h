@@ -8,7 +8,7 @@
 #include "graph/graph.h"
 #include "proa/capabilities.h"
 
-namespace proa {
+namespace proa::core {
 
 /// One node, made ready to run at any shape. It is immutable, so runs can share it.
 class Kernel {
@@ -52,4 +52,4 @@ class KernelRegistry {
   std::vector<KernelDefinition> definitions_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

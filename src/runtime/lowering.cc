@@ -5,7 +5,7 @@
 #include "ops/movement.h"
 #include "ops/sizes.h"
 
-namespace proa {
+namespace proa::core {
 
 Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
   Lowering lowering;
@@ -29,4 +29,4 @@ Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
   return lowering;
 }
 
-}  // namespace proa
+}  // namespace proa::core

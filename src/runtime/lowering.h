@@ -7,7 +7,7 @@
 
 #include "runtime/kernel.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Runs the kernels of several nodes together. The values between them are its own affair: the plan
 /// gives those a shape, but no memory.
@@ -40,4 +40,4 @@ using Lowering = std::vector<LoweredUnit>;
 /// its users, so that the weights are never held twice.
 Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels);
 
-}  // namespace proa
+}  // namespace proa::core

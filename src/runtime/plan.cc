@@ -7,7 +7,7 @@
 #include "ops/movement.h"
 #include "ops/sizes.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// Only the proportions of buffers matter to the layout, and those hardly depend on this.
@@ -221,4 +221,4 @@ Plan MakePlan(const Graph& graph, Lowering lowering) {
   return Planner(graph).Finish(std::move(lowering));
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -10,7 +10,7 @@
 #include "runtime/lowering.h"
 #include "runtime/size_program.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Everything about running a graph that can be settled before its input is known. It is made once,
 /// and then only read.
@@ -103,4 +103,4 @@ Plan MakePlan(const Graph& graph, Lowering lowering);
 /// The symbol that an input's size is, if it is not a constant.
 std::optional<int> SymbolOfInputSize(const Dim& size);
 
-}  // namespace proa
+}  // namespace proa::core

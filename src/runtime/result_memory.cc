@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-namespace proa {
+namespace proa::core {
 
 bool ResultMemory::Block::IsFree() const {
   const bool is_free = memory_.use_count() <= 1;
@@ -37,4 +37,4 @@ std::shared_ptr<void> ResultMemory::Take(size_t bytes) {
   return blocks_[latest_].Lend(bytes);
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-namespace proa {
+namespace proa::core {
 
 /// Memory for one output of successive runs.
 ///
@@ -38,4 +38,4 @@ class ResultMemory {
   size_t latest_ = 0;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -1,6 +1,6 @@
 #include "runtime/size_program.h"
 
-namespace proa {
+namespace proa::core {
 
 SizeProgram::Register SizeProgram::Compile(const Dim& dim) {
   if (const auto found = compiled_.find(dim); found != compiled_.end()) return found->second;
@@ -53,4 +53,4 @@ void SizeProgram::Run(Range instructions, std::span<int64_t> registers) const {
   }
 }
 
-}  // namespace proa
+}  // namespace proa::core

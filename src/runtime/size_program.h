@@ -8,7 +8,7 @@
 #include "base/workers.h"
 #include "graph/dim.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Straight-line code that evaluates symbolic sizes into an array of registers, each formula once.
 /// Register i holds symbol i.
@@ -47,4 +47,4 @@ class SizeProgram {
   std::unordered_map<Dim, Register, DimHash> compiled_;
 };
 
-}  // namespace proa
+}  // namespace proa::core

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// The two innermost axes of a copy, with strides in bytes.
@@ -90,4 +90,4 @@ void CopyStrided(ShapeSpan shape, size_t element_bytes, const void* from,
   workers->ForRanges(rows, plane.from_column == bytes ? elements / 4 : elements, 0, copy);
 }
 
-}  // namespace proa
+}  // namespace proa::core

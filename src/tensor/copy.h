@@ -3,7 +3,7 @@
 #include "base/workers.h"
 #include "tensor/view.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Copies a block of `shape` between two strided layouts. Strides count elements, and neither side
 /// need be aligned. Transposing, slicing, joining and stretching are all this.
@@ -18,4 +18,4 @@ inline void CopyStrided(const void* from, const PerAxis& from_strides, const Vie
               workers);
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 /// The layout of a 16-bit float.
@@ -84,4 +84,4 @@ bool AllFit(const View& integers, DType dtype) {
   });
 }
 
-}  // namespace proa
+}  // namespace proa::core

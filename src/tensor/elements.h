@@ -8,7 +8,7 @@
 #include "base/check.h"
 #include "tensor/view.h"
 
-namespace proa {
+namespace proa::core {
 
 /// Calls `visit` with a value of the one of `T, Rest...` that `dtype` names. Throws
 /// UnsupportedError if there is none.
@@ -54,4 +54,4 @@ std::vector<T> ElementsAs(const Tensor& tensor) {
   return {values.begin(), values.end()};
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -12,7 +12,7 @@
 #include "base/check.h"
 #include "base/text.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -221,4 +221,4 @@ std::string SerializeNpy(const TensorView& view) {
   return file;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -5,7 +5,7 @@
 
 #include "proa/tensor.h"
 
-namespace proa {
+namespace proa::core {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
@@ -16,4 +16,4 @@ Tensor ParseNpy(std::string_view file);
 /// The contents of a `.npy` file, row-major and little-endian.
 std::string SerializeNpy(const TensorView& view);
 
-}  // namespace proa
+}  // namespace proa::core

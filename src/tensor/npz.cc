@@ -11,7 +11,7 @@
 #include "base/check.h"
 #include "tensor/npy.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
@@ -134,4 +134,4 @@ std::string SerializeNpz(std::span<const NamedView> tensors) {
   return file;
 }
 
-}  // namespace proa
+}  // namespace proa::core

@@ -6,7 +6,7 @@
 
 #include "proa/tensor.h"
 
-namespace proa {
+namespace proa::core {
 
 inline constexpr std::string_view kZipMagic = "PK";
 
@@ -16,4 +16,4 @@ Tensors ParseNpz(std::string_view file);
 /// The contents of an uncompressed `.npz` file, as `numpy.savez` writes.
 std::string SerializeNpz(std::span<const NamedView> tensors);
 
-}  // namespace proa
+}  // namespace proa::core

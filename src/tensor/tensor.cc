@@ -9,6 +9,9 @@
 #include "tensor/view.h"
 
 namespace proa {
+
+using namespace core;
+
 namespace {
 
 struct DTypeTraits {

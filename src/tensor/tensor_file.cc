@@ -9,6 +9,9 @@
 #include "tensor/npz.h"
 
 namespace proa {
+
+using namespace core;
+
 namespace {
 
 std::string Serialize(const std::filesystem::path& extension, std::span<const NamedView> tensors) {

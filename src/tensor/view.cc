@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.h"
 
-namespace proa {
+namespace proa::core {
 
 int64_t CheckedSize(DType dtype, ShapeSpan shape) {
   Require<LimitError>(shape.size() <= kMaxRank, "rank {} is above the limit of {}", shape.size(),
@@ -70,4 +70,4 @@ size_t Coalesce(PerAxis& shape, size_t rank, std::span<PerAxis> strides) {
   return kept;
 }
 
-}  // namespace proa
+}  // namespace proa::core

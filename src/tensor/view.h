@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "proa/tensor.h"
 
-namespace proa {
+namespace proa::core {
 
 using ShapeSpan = std::span<const int64_t>;
 
@@ -87,9 +87,13 @@ inline View ViewOf(const Tensor& tensor) {
   return {const_cast<void*>(tensor.data()), tensor.dtype(), tensor.shape(), true};
 }
 
+}  // namespace proa::core
+
+namespace proa {
+
 inline std::string_view ToString(DType dtype) { return NameOf(dtype); }
 
 }  // namespace proa
 
 template <>
-struct fmt::formatter<proa::DType> : proa::ToStringFormatter {};
+struct fmt::formatter<proa::DType> : proa::core::ToStringFormatter {};

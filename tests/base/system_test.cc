@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/processor.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 class InFolder : public testing::Test {
@@ -68,4 +68,4 @@ TEST(FloatMode, FlushesDenormalsAndThenRestoresTheHosts) {
 }
 
 }  // namespace
-}  // namespace proa
+}  // namespace proa::core

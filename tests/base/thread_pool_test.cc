@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 bool RunsEachTaskOnce(ThreadPool& pool, int64_t count) {
@@ -83,4 +83,4 @@ TEST(ThreadPool, IsSharedBySize) {
 }
 
 }  // namespace
-}  // namespace proa
+}  // namespace proa::core

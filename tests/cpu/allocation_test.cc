@@ -23,7 +23,7 @@ std::atomic<int64_t> allocations = 0;
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, size_t) noexcept { std::free(memory); }
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 void ExpectOnlyOutputsAllocated(Network& net) {
@@ -62,4 +62,4 @@ TEST(SteadyRun, OfEachKernelAllocatesOnlyItsOutputs) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -7,7 +7,7 @@
 #include "ops/recurrent.h"
 #include "ops/resampling.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 using Fn = Unary::Fn;
@@ -317,4 +317,4 @@ void AddRandomNode(Network& net, std::string_view op) {
   for (const Value result : cases.at(op)(net)) net.Output(result);
 }
 
-}  // namespace proa::testing
+}  // namespace proa::core::testing

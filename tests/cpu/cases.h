@@ -4,7 +4,7 @@
 
 #include "support/network.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 
 /// Gives the network one random node of that operator, with odd sizes and every kind of attribute,
 /// and makes its results the outputs. Throws for an operator that has no cases.
@@ -13,4 +13,4 @@ void AddRandomNode(Network& net, std::string_view op);
 /// Gives the network a random tree of image operators, with skips, joins and changes of size.
 void AddRandomImageNetwork(Network& net);
 
-}  // namespace proa::testing
+}  // namespace proa::core::testing

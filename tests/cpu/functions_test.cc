@@ -7,7 +7,7 @@
 #include "cpu/simd/rows.h"
 #include "support/network.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 std::vector<float> Arguments() {
@@ -72,4 +72,4 @@ TEST(Functions, SoftmaxSurvivesHugeAndMaskedScores) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -8,7 +8,7 @@
 #include "cases.h"
 #include "cpu/image_kernel.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 using cpu::Image;
@@ -143,4 +143,4 @@ INSTANTIATE_TEST_SUITE_P(Registry, EachKernel,
                          KernelName);
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -4,7 +4,7 @@
 #include "cpu/kernels.h"
 #include "runtime/context.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 using cpu::Group;
@@ -86,4 +86,4 @@ TEST(Pipeline, IsCutWhereItWouldGrowTooLong) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -1,6 +1,6 @@
 #include "formats/samples.h"
 
-namespace proa::samples {
+namespace proa::core::samples {
 namespace {
 
 struct Files {
@@ -85,4 +85,4 @@ TEST(DamagedJson, DeepNestingDoesNotExhaustTheStack) {
 }
 
 }  // namespace
-}  // namespace proa::samples
+}  // namespace proa::core::samples

@@ -4,7 +4,7 @@
 
 #include "formats/samples.h"
 
-namespace proa::samples {
+namespace proa::core::samples {
 namespace {
 
 namespace fs = std::filesystem;
@@ -181,4 +181,4 @@ TEST_F(Locate, BlamesTheWeightsFileForItsFaults) {
 }
 
 }  // namespace
-}  // namespace proa::samples
+}  // namespace proa::core::samples

@@ -4,7 +4,7 @@
 
 #include "formats/samples.h"
 
-namespace proa::samples {
+namespace proa::core::samples {
 namespace {
 
 using testing::ElementsAre;
@@ -60,4 +60,4 @@ TEST(ConvertibleOperators, AreSortedAndWithoutRepeats) {
 }
 
 }  // namespace
-}  // namespace proa::samples
+}  // namespace proa::core::samples

@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 
-namespace proa::samples {
+namespace proa::core::samples {
 namespace {
 
 // A protobuf message is the concatenation of its fields.
@@ -111,4 +111,4 @@ Model Read(std::string_view model, std::string_view params) {
   return ReadModel(std::as_bytes(std::span(model)), std::as_bytes(std::span(params)));
 }
 
-}  // namespace proa::samples
+}  // namespace proa::core::samples

@@ -12,7 +12,7 @@
 // Small models, written field by field from the formats' schemas. Each adds the weights "w" to
 // the input "x" [?, 3], and then applies `activations` in turn.
 
-namespace proa::samples {
+namespace proa::core::samples {
 
 using Names = std::vector<std::string>;
 
@@ -30,4 +30,4 @@ auto Refused(const Phrases&... phrases) {
   return testing::ThrowsMessage<E>(testing::AllOf(testing::_, testing::HasSubstr(phrases)...));
 }
 
-}  // namespace proa::samples
+}  // namespace proa::core::samples

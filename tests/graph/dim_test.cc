@@ -8,7 +8,7 @@
 
 #include "graph/constraints.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using testing::HasSubstr;
@@ -139,4 +139,4 @@ TEST(DeclaredSizes, AFixedProductPinsItsFactors) {
 }
 
 }  // namespace
-}  // namespace proa
+}  // namespace proa::core

@@ -6,7 +6,7 @@
 #include "ops/sizes.h"
 #include "support/network.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 using namespace compose;
@@ -107,4 +107,4 @@ TEST(Reference, TransposedConvolutionIsTheAdjoint) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -8,7 +8,7 @@
 #include "ops/layers.h"
 #include "support/network.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 using namespace compose;
@@ -218,4 +218,4 @@ TEST(RandomGraphs, KeepTheirResults) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

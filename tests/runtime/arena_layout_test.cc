@@ -2,7 +2,7 @@
 
 #include "support/tensors.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 TEST(ArenaLayout, AChainNeedsOnlyItsLargestPairOfNeighbours) {
@@ -41,4 +41,4 @@ TEST(ArenaLayout, LiveBuffersNeverOverlapAtAnySizes) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -4,7 +4,7 @@
 
 #include "support/network.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 using namespace compose;
@@ -107,4 +107,4 @@ TEST_F(Running, TheArenaFollowsTheLargestInputAlone) {
 }
 
 }  // namespace
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <vector>
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 constexpr size_t kMegabyte = 1 << 20;
@@ -43,4 +43,4 @@ TEST(ResultMemory, ASmallResultDoesNotPinALargeBlock) {
 }
 
 }  // namespace
-}  // namespace proa
+}  // namespace proa::core

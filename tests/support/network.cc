@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace proa::testing {
+namespace proa::core::testing {
 
 Value Network::Input(Tensor tensor, const std::vector<int64_t>& symbolic_axes) {
   const std::string name = Format("x{}", inputs.size());
@@ -63,4 +63,4 @@ std::vector<std::string> Network::Operators() const {
   return names;
 }
 
-}  // namespace proa::testing
+}  // namespace proa::core::testing

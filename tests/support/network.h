@@ -6,7 +6,7 @@
 #include "ops/compose.h"
 #include "support/tensors.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 
 /// A graph under construction, together with a tensor for each of its inputs.
 class Network {
@@ -35,4 +35,4 @@ class Network {
   std::vector<Tensor> inputs;
 };
 
-}  // namespace proa::testing
+}  // namespace proa::core::testing

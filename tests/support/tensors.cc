@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace proa::testing {
+namespace proa::core::testing {
 namespace {
 
 ::testing::AssertionResult SameType(const Tensor& actual, const Tensor& expected) {
@@ -66,4 +66,4 @@ Tensor AgainstGuardPage(const Tensor& tensor) {
   return {tensor.dtype(), tensor.shape(), {data, [=](void*) { munmap(start, usable + page); }}};
 }
 
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -8,7 +8,7 @@
 #include "ops/builder.h"
 #include "tensor/elements.h"
 
-namespace proa::testing {
+namespace proa::core::testing {
 
 /// A seeded source of sizes and tensors.
 class Random {
@@ -40,4 +40,4 @@ class Random {
 /// A copy that ends where an unreadable page begins, so that a kernel's overrun is a crash.
 Tensor AgainstGuardPage(const Tensor& tensor);
 
-}  // namespace proa::testing
+}  // namespace proa::core::testing

@@ -10,7 +10,7 @@
 #include "proa/error.h"
 #include "tensor/npz.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using ::testing::ElementsAre;
@@ -120,4 +120,4 @@ TEST(Npz, RefusesTwoTensorsOfOneName) {
 }
 
 }  // namespace
-}  // namespace proa
+}  // namespace proa::core

@@ -6,7 +6,7 @@
 
 #include "tensor/elements.h"
 
-namespace proa {
+namespace proa::core {
 namespace {
 
 using testing::ElementsAre;
@@ -72,4 +72,4 @@ TEST(Elements, TellsWhetherIntegersFit) {
 }
 
 }  // namespace
-}  // namespace proa
+}  // namespace proa::core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 Range Widened(Range range, int64_t multiple, int64_t size) {
@@ -31,4 +31,4 @@ PerMember<Region> Group::AllNeeded(const Region& of_root) const {
   return regions;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

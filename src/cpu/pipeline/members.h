@@ -6,7 +6,7 @@
 
 #include "cpu/image_kernel.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// The most nodes in a pipeline. Its bookkeeping then fits on the stack.
 inline constexpr size_t kMaxMembers = 32;
@@ -44,4 +44,4 @@ struct Group {
   PerMember<Region> AllNeeded(const Region& of_root) const;
 };
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -7,7 +7,7 @@
 #include "cpu/pipeline/slider.h"
 #include "cpu/pipeline/slots.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 const ImageKernel* ImageKernelOf(const LoweredNode& lowered) {
@@ -117,4 +117,4 @@ Lowering FormPipelines(Lowering lowering, GroupChooser choose_group) {
   return lowering;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -3,7 +3,7 @@
 #include "cpu/pipeline/tiling.h"
 #include "runtime/lowering.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 using GroupChooser = decltype(&GrowGroup);
 
@@ -12,4 +12,4 @@ using GroupChooser = decltype(&GrowGroup);
 /// running depth-first.
 Lowering FormPipelines(Lowering lowering, GroupChooser choose_group = GrowGroup);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

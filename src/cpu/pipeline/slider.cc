@@ -6,7 +6,7 @@
 #include "base/stopwatch.h"
 #include "cpu/pipeline/slots.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 /// Rows start on cache lines, and an odd number of them apart so that they fall in different sets.
@@ -180,4 +180,4 @@ void RunDepthFirst(const Group& group, Workers& workers, std::span<double> share
                       });
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -4,7 +4,7 @@
 
 #include "cpu/pipeline/tiling.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Runs a group depth-first: each tile goes through all members before the next one starts, so an
 /// inner value only ever exists as a small window in a thread's cache.
@@ -12,4 +12,4 @@ namespace proa::cpu {
 /// Unless `shares` is empty, adds each member's thread time to it, in seconds.
 void RunDepthFirst(const Group& group, Workers& workers, std::span<double> shares);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -5,7 +5,7 @@
 
 #include "cpu/pipeline/members.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Memory for values that come and go in a known order. One that is freed leaves its slot to the
 /// next, so a chain of any length alternates between two.
@@ -34,4 +34,4 @@ class Slots {
   PerMember<int64_t> floats_ = {};
 };
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -5,7 +5,7 @@
 
 #include "base/processor.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 namespace {
 
 // The cost model, in cycles. It only has to rank choices, and none of them can change a result.
@@ -155,4 +155,4 @@ Group GrowGroup(std::span<const Member> members, size_t root, const Workers& wor
   return best;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

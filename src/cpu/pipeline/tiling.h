@@ -2,7 +2,7 @@
 
 #include "cpu/pipeline/members.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// How a group's output is cut into tiles. Each item is cut into strips, and a thread slides along
 /// a strip a step at a time: down a page, or along a line of text. What neighbouring steps share of
@@ -41,4 +41,4 @@ class Tiling {
 /// The members that are better run together with `root` than on their own, at the present sizes.
 Group GrowGroup(std::span<const Member> members, size_t root, const Workers& workers);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

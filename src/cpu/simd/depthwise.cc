@@ -11,7 +11,7 @@
 #include "cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
 // A tile is one vector of channels, at this many pixels. An input is loaded once, and serves every
@@ -165,11 +165,11 @@ DepthwiseRoutine Choose(const WindowAxis& x) {
 }
 
 }  // namespace
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-proa::cpu::DepthwiseRoutine proa::cpu::DepthwiseFor(Isa isa, const WindowAxis& x) {
+proa::core::cpu::DepthwiseRoutine proa::core::cpu::DepthwiseFor(Isa isa, const WindowAxis& x) {
   return PROA_FOR_ISA(isa, Choose)(x);
 }
 #endif

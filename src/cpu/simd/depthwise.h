@@ -5,7 +5,7 @@
 #include "ops/elementwise.h"
 #include "ops/window.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// A region of a convolution in which each channel has a window of its own.
 struct DepthwiseTask {
@@ -25,4 +25,4 @@ using DepthwiseRoutine = void (*)(const DepthwiseTask& task);
 /// The routine for windows that slide along rows like this.
 DepthwiseRoutine DepthwiseFor(Isa isa, const WindowAxis& x);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

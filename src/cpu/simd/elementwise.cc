@@ -12,7 +12,7 @@
 #include "cpu/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
 void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
@@ -94,11 +94,11 @@ void Interleave3(const float* planes, int64_t plane_stride, float* y, int64_t co
 constexpr ElementwiseRoutines kRoutines = {ApplyUnary, ApplyBinary, Interleave3};
 
 }  // namespace
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::cpu::ElementwiseRoutines& proa::cpu::ElementwiseFor(Isa isa) {
+const proa::core::cpu::ElementwiseRoutines& proa::core::cpu::ElementwiseFor(Isa isa) {
   return PROA_FOR_ISA(isa, kRoutines);
 }
 #endif

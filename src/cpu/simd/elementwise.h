@@ -3,7 +3,7 @@
 #include "cpu/isa.h"
 #include "ops/elementwise.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Loops over `count` floats. The output may be the same array as an input.
 struct ElementwiseRoutines {
@@ -15,4 +15,4 @@ struct ElementwiseRoutines {
 
 const ElementwiseRoutines& ElementwiseFor(Isa isa);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

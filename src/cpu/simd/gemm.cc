@@ -11,7 +11,7 @@
 #include "cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
@@ -117,9 +117,9 @@ void GateRows(const float** rows, int64_t count, const float* gate, int64_t leng
 constexpr GemmRoutines kRoutines = {kLanes, kPanelVectors, Multiply<>, Pack, GateRows};
 
 }  // namespace
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::cpu::GemmRoutines& proa::cpu::GemmFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
+const proa::core::cpu::GemmRoutines& proa::core::cpu::GemmFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
 #endif

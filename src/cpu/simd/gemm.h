@@ -6,7 +6,7 @@
 #include "cpu/isa.h"
 #include "ops/layers.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Where the terms of a left row lie, from its pointer on: `lines` of `runs` of `length` adjacent
 /// floats. A convolution's window is such a row, so it is read in place.
@@ -64,4 +64,4 @@ inline bool IsCheap(const Unary& op) {
   return op.fn == Unary::Fn::kIdentity || op.fn == Unary::Fn::kClamp || op.fn == Unary::Fn::kGate;
 }
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -12,7 +12,7 @@
 #include "cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 
 /// The coefficients start with the constant one.
 HWY_INLINE Vector Polynomial(Vector x, float first, auto... rest) {
@@ -94,7 +94,7 @@ HWY_INLINE Vector GeluTanh(Vector x) {
   return TimesSigmoid(x, hn::Mul(x, Polynomial(hn::Mul(x, x), kSlope, kSlope * 0.044715F)));
 }
 
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

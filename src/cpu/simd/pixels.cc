@@ -9,7 +9,7 @@
 #include "cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
 /// Pools `kVectors` vectors of channels at once, which hides the latency of each one's chain.
@@ -81,11 +81,11 @@ void CopyPixels(const float* from, int64_t channels, int64_t count, float* to, i
 constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels, CopyPixels};
 
 }  // namespace
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::cpu::PixelRoutines& proa::cpu::PixelsFor(Isa isa) {
+const proa::core::cpu::PixelRoutines& proa::core::cpu::PixelsFor(Isa isa) {
   return PROA_FOR_ISA(isa, kRoutines);
 }
 #endif

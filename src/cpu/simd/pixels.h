@@ -6,7 +6,7 @@
 #include "cpu/isa.h"
 #include "ops/resampling.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// A rectangle of pixels, and what to make of each of its channels.
 struct PoolTask {
@@ -43,4 +43,4 @@ struct PixelRoutines {
 
 const PixelRoutines& PixelsFor(Isa isa);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

@@ -11,7 +11,7 @@
 #include "cpu/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
 /// `v` in the lanes that `access` covers, and `otherwise` in the rest.
@@ -103,9 +103,9 @@ void LstmStep(const float* gates, float* cell, float* hidden, int64_t count) {
 constexpr RowRoutines kRoutines = {ReduceRow, SoftmaxRow, LayerNormRow, LstmStep};
 
 }  // namespace
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::cpu::RowRoutines& proa::cpu::RowsFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
+const proa::core::cpu::RowRoutines& proa::core::cpu::RowsFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
 #endif

@@ -5,7 +5,7 @@
 #include "cpu/isa.h"
 #include "ops/resampling.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Functions of one row of `count` floats. The output may be the same array as the input.
 struct RowRoutines {
@@ -21,4 +21,4 @@ struct RowRoutines {
 
 const RowRoutines& RowsFor(Isa isa);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

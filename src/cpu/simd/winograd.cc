@@ -9,7 +9,7 @@
 #include "cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace proa::cpu::HWY_NAMESPACE {
+namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int kIn = kWinogradInputs;
@@ -112,11 +112,11 @@ void TransformOutput(const WinogradTile& shared, const Unary& activation) {
 constexpr WinogradRoutines kRoutines = {TransformInput, TransformOutput};
 
 }  // namespace
-}  // namespace proa::cpu::HWY_NAMESPACE
+}  // namespace proa::core::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::cpu::WinogradRoutines& proa::cpu::WinogradFor(Isa isa) {
+const proa::core::cpu::WinogradRoutines& proa::core::cpu::WinogradFor(Isa isa) {
   return PROA_FOR_ISA(isa, kRoutines);
 }
 #endif

@@ -4,7 +4,7 @@
 #include "cpu/isa.h"
 #include "ops/elementwise.h"
 
-namespace proa::cpu {
+namespace proa::core::cpu {
 
 /// Winograd's F(4x4, 3x3) makes 4x4 outputs from 6x6 inputs with 36 products in place of 144. It
 /// evaluates at 0, 1, -1, 2, -2 and infinity.
@@ -32,4 +32,4 @@ struct WinogradRoutines {
 
 const WinogradRoutines& WinogradFor(Isa isa);
 
-}  // namespace proa::cpu
+}  // namespace proa::core::cpu

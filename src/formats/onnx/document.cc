@@ -5,7 +5,7 @@
 
 // Field numbers are those of onnx.proto.
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 bool IsDefaultDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
@@ -154,4 +154,4 @@ Document ReadDocument(std::string_view file) {
   return document;
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

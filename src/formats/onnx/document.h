@@ -10,7 +10,7 @@
 
 // The parts of an ONNX file that inference needs. Every string_view points into the file.
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 
 struct NodeProto {
   /// With the domain and a dot before it, unless that is the default domain.
@@ -54,4 +54,4 @@ struct Document {
 
 Document ReadDocument(std::string_view file);
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

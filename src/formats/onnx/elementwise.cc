@@ -1,7 +1,7 @@
 #include "formats/onnx/converters.h"
 #include "formats/onnx/tensor_proto.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 void ApplyUnary(Site& op, GraphBuilder& b, const Unary& unary) {
@@ -134,4 +134,4 @@ Family ElementwiseConverters() {
   return kTable;
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

@@ -8,7 +8,7 @@
 
 // Convolution, pooling and resizing. A signal with one spatial axis is an image of one row.
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 size_t SpatialRank(Value x) {
@@ -241,4 +241,4 @@ Family ImageConverters() {
   return kTable;
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

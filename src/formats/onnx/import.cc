@@ -9,18 +9,11 @@
 #include "formats/size_names.h"
 #include "formats/weights.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 /// Earlier ones broadcast by other rules.
 constexpr int64_t kOldestOpset = 7;
-
-const ConverterTable<Site>& Converters() {
-  static const ConverterTable<Site> kTable = {ElementwiseConverters(), ImageConverters(),
-                                              MovementConverters(),    ProductConverters(),
-                                              ReductionConverters(),   SourceConverters()};
-  return kTable;
-}
 
 /// Exporters also write "?", "-1" or "None" for sizes that have nothing to do with each other.
 bool IsIdentifier(std::string_view name) {
@@ -162,4 +155,4 @@ Model Import(const Bytes& file) {
 
 std::vector<std::string> Operators() { return Converters().Types(); }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "formats/model.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 
 /// Converts the contents of an ONNX file. The model's constants may share its memory.
 Model Import(const Bytes& file);
@@ -14,4 +14,4 @@ Model Import(const Bytes& file);
 /// Sorted.
 std::vector<std::string> Operators();
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

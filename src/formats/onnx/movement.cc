@@ -2,7 +2,7 @@
 
 #include "formats/onnx/converters.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 void ConvertReshape(Site& op, GraphBuilder& b) {
@@ -104,4 +104,4 @@ Family MovementConverters() {
   return kTable;
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

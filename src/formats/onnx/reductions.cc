@@ -2,7 +2,7 @@
 
 // Reductions, and the normalizations that are built on them.
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 template <Reduce::Fn kFn>
@@ -68,4 +68,4 @@ Family ReductionConverters() {
   return kTable;
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

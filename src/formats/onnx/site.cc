@@ -3,7 +3,7 @@
 #include "formats/idioms.h"
 #include "formats/onnx/tensor_proto.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 
 Site::Site(Attributes attributes, Values inputs, size_t output_count, int64_t opset,
            const Bytes& file)
@@ -53,4 +53,4 @@ void Site::RequireAllUsed() const {
   }
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

@@ -6,7 +6,7 @@
 #include "formats/attributes.h"
 #include "graph/value.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 
 /// What a converter sees of one ONNX node: its attributes and its converted inputs.
 class Site : public Attributes {
@@ -44,4 +44,4 @@ class Site : public Attributes {
   const Bytes* file_;
 };
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

@@ -5,7 +5,7 @@
 
 // Operators that make a tensor from attributes or sizes alone.
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 Tensor ConstantValue(Site& op) {
@@ -58,4 +58,4 @@ Family SourceConverters() {
   return kTable;
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

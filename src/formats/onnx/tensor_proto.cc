@@ -4,7 +4,7 @@
 #include "formats/weights.h"
 #include "tensor/elements.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 namespace {
 
 /// A tensor's elements are in one of the last three.
@@ -114,4 +114,4 @@ NamedTensor ReadTensor(const Bytes& file, std::string_view message) {
   }
 }
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

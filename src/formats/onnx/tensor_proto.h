@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "proa/tensor.h"
 
-namespace proa::onnx {
+namespace proa::core::onnx {
 
 /// The dtype of a TensorProto.DataType. Throws UnsupportedError if proa has none.
 DType ElementType(int64_t code);
@@ -13,4 +13,4 @@ DType ElementType(int64_t code);
 /// Decodes `message`, a TensorProto within `file`.
 NamedTensor ReadTensor(const Bytes& file, std::string_view message);
 
-}  // namespace proa::onnx
+}  // namespace proa::core::onnx

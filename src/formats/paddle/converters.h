@@ -5,16 +5,30 @@
 #include "formats/converter_table.h"
 #include "formats/idioms.h"
 #include "formats/paddle/site.h"
+#include "formats/paddle/pir_signatures.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 using Family = std::span<const Converter<Site>>;
 
+Family ControlConverters();
+Family DetectionConverters();
 Family ElementwiseConverters();
 Family ImageConverters();
+Family IndexingConverters();
+Family LiteConverters();
 Family MovementConverters();
 Family ProductConverters();
+Family QuantizationConverters();
+Family RecurrentConverters();
 Family ReductionConverters();
+Family SamplingConverters();
+Family SearchConverters();
+Family SequenceConverters();
 Family SourceConverters();
+Family TransformerConverters();
 
-}  // namespace proa::paddle
+/// Every converter.
+const ConverterTable<Site>& Converters();
+
+}  // namespace proa::core::paddle

@@ -2,7 +2,7 @@
 
 #include "base/check.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 struct Spellings {
@@ -42,4 +42,4 @@ std::optional<int64_t> CodeOfPirType(std::string_view name) {
   return name.starts_with("Undefined") ? std::optional(kUndefinedType) : std::nullopt;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -8,7 +8,7 @@
 
 // Paddle's element types. A code is a VarType.Type, as in ProgramDesc and its `dtype` attributes.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// The value of a `dtype` attribute that leaves the type to the operator.
 inline constexpr int64_t kUndefinedType = -1;
@@ -21,4 +21,4 @@ DType ElementType(int64_t code);
 /// From PIR's name for a type in an attribute, "float32", or in a tensor's type, "0.t_f32".
 std::optional<int64_t> CodeOfPirType(std::string_view name);
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -1,6 +1,6 @@
 #include "formats/paddle/converters.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 void ApplyUnary(Site& op, GraphBuilder& b, const Unary& unary) {
@@ -196,4 +196,4 @@ Family ElementwiseConverters() {
   return kTable;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

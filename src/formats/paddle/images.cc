@@ -8,7 +8,7 @@
 
 // Convolution, pooling and resizing.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 /// An image operator's input, with its channels last, and the way back to the program's layout.
@@ -223,4 +223,4 @@ Family ImageConverters() {
   return kTable;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -5,15 +5,8 @@
 #include "formats/size_names.h"
 #include "formats/weights.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
-
-const ConverterTable<Site>& Converters() {
-  static const ConverterTable<Site> kTable = {ElementwiseConverters(), ImageConverters(),
-                                              MovementConverters(),    ProductConverters(),
-                                              ReductionConverters(),   SourceConverters()};
-  return kTable;
-}
 
 /// Paddle does not enforce an input's declared sizes, and its users rely on that. So each is a
 /// symbol, and only what the operators need of it is required.
@@ -77,4 +70,4 @@ Model Import(Program program, const std::vector<Tensor>& parameters) {
 
 std::vector<std::string> Operators() { return Converters().Types(); }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -6,7 +6,7 @@
 #include "formats/model.h"
 #include "formats/paddle/program.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// Throws for what rules a program out whatever its weights: its operators, inputs and outputs.
 void RequireConvertible(const Program& program);
@@ -17,4 +17,4 @@ Model Import(Program program, const std::vector<Tensor>& parameters);
 /// Sorted, under their ProgramDesc names.
 std::vector<std::string> Operators();
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 bool IsInert(std::string_view name) {
   // clang-format off
@@ -35,4 +35,4 @@ bool IsIdleFusion(std::string_view name, const Attributes::Content& content) {
   return integers != nullptr && (integers->empty() || *integers == std::vector<int64_t>{0});
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -4,7 +4,7 @@
 
 #include "formats/paddle/converters.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 void ConvertReshape(Site& op, GraphBuilder& b) {
@@ -195,4 +195,4 @@ Family MovementConverters() {
   return kTable;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

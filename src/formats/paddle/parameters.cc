@@ -8,7 +8,7 @@
 #include "formats/weights.h"
 #include "tensor/view.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 class Cursor {
@@ -97,4 +97,4 @@ std::vector<Tensor> ReadParameters(const Program& program, const Bytes& file) {
   return tensors;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

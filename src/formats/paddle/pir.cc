@@ -14,7 +14,7 @@
 // PIR's keys are terse: "#" is a kind, "D" its data, "%" a value's id and "TT" its type, and "I",
 // "O" and "A" are an operation's operands, results and attributes.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 using Variables = std::vector<VariableId>;
@@ -276,4 +276,4 @@ class Reader {
 
 Program ReadPir(std::string_view file) { return Reader().Read(JsonDocument(file).root()); }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -1,8 +1,9 @@
 #include "formats/paddle/pir_signatures.h"
 
 #include <algorithm>
+#include <map>
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 constexpr std::string_view kInterpolation = "X OutSize SizeTensor Scale";
@@ -100,9 +101,20 @@ static_assert(std::ranges::is_sorted(kSignatures, {}, &PirSignature::name));
 constexpr std::string_view kInPlace[] = {"add_",      "assign_value_", "clip_",  "divide_",
                                          "multiply_", "relu_",         "scale_", "subtract_"};
 
+const std::map<std::string_view, const PirSignature*>& ByName() {
+  static const auto kByName = [] {
+    std::map<std::string_view, const PirSignature*> by_name;
+    for (const Signatures family : {Signatures(kSignatures), ControlSignatures(), DetectionSignatures(), QuantizationSignatures(), SamplingSignatures()}) {
+      for (const PirSignature& signature : family) by_name[signature.name] = &signature;
+    }
+    return by_name;
+  }();
+  return kByName;
+}
+
 const PirSignature* FindExactly(std::string_view name) {
-  const auto* found = std::ranges::lower_bound(kSignatures, name, {}, &PirSignature::name);
-  return found != std::end(kSignatures) && found->name == name ? found : nullptr;
+  const auto found = ByName().find(name);
+  return found != ByName().end() ? found->second : nullptr;
 }
 
 }  // namespace
@@ -118,7 +130,7 @@ bool IsInPlace(std::string_view name) {
 
 std::vector<std::string> PirOperators() {
   std::vector<std::string> names;
-  for (const PirSignature& signature : kSignatures) names.emplace_back(signature.name);
+  for (const auto& [name, signature] : ByName()) names.emplace_back(name);
   for (const std::string_view name : kInPlace) {
     if (FindExactly(name) == nullptr) names.emplace_back(name);
   }
@@ -126,4 +138,4 @@ std::vector<std::string> PirOperators() {
   return names;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

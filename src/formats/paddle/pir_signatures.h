@@ -3,8 +3,9 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <span>
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// How a PIR operator is spelled in a Program. Each list is of words between spaces.
 struct PirSignature {
@@ -18,6 +19,14 @@ struct PirSignature {
   std::string_view results = "Out";
 };
 
+using Signatures = std::span<const PirSignature>;
+
+// These families keep their signatures beside their converters.
+Signatures ControlSignatures();
+Signatures DetectionSignatures();
+Signatures QuantizationSignatures();
+Signatures SamplingSignatures();
+
 /// Null if there is no converter for the operator.
 const PirSignature* FindPirSignature(std::string_view name);
 
@@ -27,4 +36,4 @@ bool IsInPlace(std::string_view name);
 /// Sorted.
 std::vector<std::string> PirOperators();
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 VariableId Program::Declare(Variable variable) {
   variables.push_back(std::move(variable));
@@ -16,4 +16,4 @@ void Program::Sort() {
   std::ranges::sort(parameters, {}, [&](VariableId id) -> auto& { return variables[id].name; });
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -10,7 +10,7 @@
 // A Paddle program, whichever container it came in. Operators, slots and attributes have the names
 // that ProgramDesc gives them.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// A position in Program::variables.
 using VariableId = size_t;
@@ -65,4 +65,4 @@ struct Program {
   void Sort();
 };
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

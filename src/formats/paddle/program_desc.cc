@@ -9,7 +9,7 @@
 
 // Field numbers are those of Paddle's framework.proto.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 enum BlockField { kVars = 3, kOps };
@@ -204,4 +204,4 @@ void ReadTensorDesc(std::string_view message, Variable& variable) {
   }
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

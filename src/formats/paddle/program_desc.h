@@ -4,7 +4,7 @@
 
 #include "formats/paddle/program.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// Reads a .pdmodel or __model__ file.
 Program ReadProgramDesc(std::string_view file);
@@ -12,4 +12,4 @@ Program ReadProgramDesc(std::string_view file);
 /// Reads a TensorDesc message into a variable's dtype and shape.
 void ReadTensorDesc(std::string_view message, Variable& variable);
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

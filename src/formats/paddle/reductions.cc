@@ -2,7 +2,7 @@
 
 // Reductions, and the normalizations that are built on them.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 template <Reduce::Fn kFn>
@@ -67,4 +67,4 @@ Family ReductionConverters() {
   return kTable;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 const Binding& Scope::Read(VariableId id) const {
   const Entry& entry = entries_[id];
@@ -24,4 +24,4 @@ std::string Scope::Describe(const Operation& operation) const {
   return Format("{} '{}'", operation.source_type, Declaration(slot.variables[0]).name);
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

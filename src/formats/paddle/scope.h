@@ -5,7 +5,7 @@
 #include "formats/paddle/program.h"
 #include "graph/value.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// What a variable holds at some point of the program.
 struct Binding {
@@ -43,4 +43,4 @@ class Scope {
   std::vector<Entry> entries_;
 };
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -6,7 +6,7 @@
 #include "ops/compose.h"
 #include "tensor/elements.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 const Slot* FindSlot(const std::vector<Slot>& slots, std::string_view name) {
@@ -169,4 +169,4 @@ void Site::Finish() {
   }
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

@@ -8,7 +8,7 @@
 #include "formats/paddle/scope.h"
 #include "ops/builder.h"
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 
 /// What a converter sees of one operation: its attributes and its converted operands.
 class Site : public Attributes {
@@ -72,4 +72,4 @@ class Site : public Attributes {
   std::vector<std::pair<VariableId, Binding>> results_;
 };
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

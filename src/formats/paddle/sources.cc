@@ -5,7 +5,7 @@
 
 // Operators that make a tensor from attributes or sizes alone.
 
-namespace proa::paddle {
+namespace proa::core::paddle {
 namespace {
 
 template <class T>
@@ -90,4 +90,4 @@ Family SourceConverters() {
   return kTable;
 }
 
-}  // namespace proa::paddle
+}  // namespace proa::core::paddle

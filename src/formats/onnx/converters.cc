@@ -1,0 +1,10 @@
+#include "formats/onnx/converters.h"
+
+namespace proa::core::onnx {
+
+const ConverterTable<Site>& Converters() {
+  static const ConverterTable<Site> kTable = {ControlConverters(), DetectionConverters(), ElementwiseConverters(), ImageConverters(), IndexingConverters(), MovementConverters(), NormalizationConverters(), ProductConverters(), QuantizationConverters(), RecurrentConverters(), ReductionConverters(), SamplingConverters(), SignalConverters(), SourceConverters(), TransformerConverters(),};
+  return kTable;
+}
+
+}  // namespace proa::core::onnx

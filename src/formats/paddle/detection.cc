@@ -1,0 +1,9 @@
+#include "formats/paddle/converters.h"
+
+namespace proa::core::paddle {
+
+Family DetectionConverters() { return {}; }
+
+Signatures DetectionSignatures() { return {}; }
+
+}  // namespace proa::core::paddle

@@ -1,0 +1,32 @@
+#include "ops/catalog.h"
+
+#include "ops/elementwise.h"
+#include "ops/layers.h"
+#include "ops/movement.h"
+#include "ops/products.h"
+#include "ops/recurrent.h"
+#include "ops/reductions.h"
+#include "ops/resampling.h"
+#include "ops/sizes.h"
+#include "ops/sparse.h"
+
+namespace proa::core {
+
+std::span<const Op> OperatorSet() {
+  static const std::vector<Op> kOperators = [] {
+    std::vector<Op> all = {AdaptivePool(), Attention(), Binary(), BindSizes(), Cast(), Chain(), Concat(), Conv(), ConvTranspose(), Expand(), Gather(), LayerNorm(), Linear(), MatMul(), Pool(), Recurrent(), Reduce(), Reshape(), Resize(), Sizes(), Slice(), Softmax(), SparseMatMul(), SparseTranspose(), Transpose(), Unary()};
+    for (const auto& family : {ControlOperators(), IndexingOperators(), QuantizationOperators(), SequenceOperators(), VisionOperators()}) {
+      all.insert(all.end(), family.begin(), family.end());
+    }
+    std::ranges::sort(all, {}, &Op::name);
+    return all;
+  }();
+  return kOperators;
+}
+
+const Op* FindOperator(std::string_view name) {
+  const auto found = std::ranges::find(OperatorSet(), name, &Op::name);
+  return found != OperatorSet().end() ? &*found : nullptr;
+}
+
+}  // namespace proa::core

@@ -1,0 +1,7 @@
+#include "ops/catalog.h"
+
+namespace proa::core {
+
+std::vector<Op> IndexingOperators() { return {}; }
+
+}  // namespace proa::core
