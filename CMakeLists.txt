@@ -6,7 +6,6 @@ option(PROA_TESTS "Build the C++ tests" ${PROJECT_IS_TOP_LEVEL})
 option(PROA_CLI "Build the proa command" ${PROJECT_IS_TOP_LEVEL})
 option(PROA_PYTHON "Build the Python package (needs nanobind from PyPI)" OFF)
 option(PROA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(PROA_PRECOMPILE "Precompile the standard headers" OFF)
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
@@ -22,14 +21,12 @@ foreach(room IN LISTS PROA_ROOMS)
   target_include_directories(proa_${room} PUBLIC include src)
   target_link_libraries(proa_${room} PUBLIC proa_fmt Threads::Threads ${PROA_${room}_LIBRARIES})
   target_compile_definitions(proa_${room} PRIVATE PROA_VERSION="${PROJECT_VERSION}")
-  proa_precompile(proa_${room} proa_base cmake/standard_headers.h)
 endforeach()
 
 # With contraction on, the compiler would fuse a multiply and an add in a loop's body but not in its
 # remainder, and an element's bits would depend on where a tile ends.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cc)
-set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off"
-                            SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
 add_library(proa SHARED)
 add_library(proa::proa ALIAS proa)

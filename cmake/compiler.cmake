@@ -29,19 +29,9 @@ if(PROA_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# `owner` precompiles the headers, and other targets with the same flags share its result.
-function(proa_precompile target owner)
-  if(PROA_PRECOMPILE AND target STREQUAL owner)
-    target_precompile_headers(${target} PRIVATE ${ARGN})
-  elseif(PROA_PRECOMPILE)
-    target_precompile_headers(${target} REUSE_FROM ${owner})
-  endif()
-endfunction()
-
 find_program(PROA_CCACHE ccache)
 if(PROA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Paths are hashed as relative ones, so that checkouts share results.
+  # Paths into the build folder are hashed as relative ones, so that build folders share results.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-      CCACHE_SLOPPINESS=pch_defines,time_macros ${PROA_CCACHE})
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR} ${PROA_CCACHE})
 endif()

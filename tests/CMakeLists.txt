@@ -25,7 +25,6 @@ foreach(room IN LISTS PROA_ROOMS)
     # Tests take far longer to compile than to run.
     target_compile_options(${room}_test PRIVATE -O0)
     target_compile_definitions(${room}_test PRIVATE PROA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    proa_precompile(${room}_test base_test ../cmake/standard_headers.h <gmock/gmock.h>)
     add_test(NAME ${room} COMMAND ${room}_test --gtest_brief=1)
   endif()
 endforeach()

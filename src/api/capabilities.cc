@@ -7,7 +7,6 @@ namespace proa {
 
 using namespace core;
 
-
 std::string_view Version() { return PROA_VERSION; }
 
 std::map<std::string, std::vector<std::string>> SupportedOperators() {

@@ -14,7 +14,7 @@ namespace proa {
 class Engine::Impl {
  public:
   /// The options must be resolved.
-  Impl(Model model, Options resolved, Lowering lowering);
+  Impl(core::Model model, Options resolved, core::Lowering lowering);
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl();
@@ -24,16 +24,16 @@ class Engine::Impl {
   const Options options;
   const ModelInfo info;
   const std::map<std::string, std::string> metadata;
-  const InputSignature signature;
+  const core::InputSignature signature;
   const std::vector<TensorInfo> outputs;
-  const Plan plan;
+  const core::Plan plan;
 
  private:
   struct Slot;
 
   Slot& Borrow() const;
 
-  std::shared_ptr<ThreadPool> pool_;
+  std::shared_ptr<core::ThreadPool> pool_;
   /// A list that grows to the largest number of runs that were ever under way at once. It takes no
   /// lock, so a fork cannot catch one held.
   mutable std::atomic<Slot*> slots_ = nullptr;

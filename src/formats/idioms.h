@@ -6,7 +6,6 @@
 
 #include "ops/compose.h"
 
-
 // What the converters of several formats spell alike.
 
 namespace proa::core::idioms {

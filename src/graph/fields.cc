@@ -2,7 +2,6 @@
 
 #include <cctype>
 
-
 namespace proa::core {
 namespace {
 
@@ -67,8 +66,12 @@ void Fields::RequireCount(std::string_view name, size_t actual, size_t wanted) c
 }
 
 void Fields::operator()(std::string_view name, Dims& member) { Transfer(name, member); }
-void Fields::operator()(std::string_view name, std::vector<double>& member) { Transfer(name, member); }
-void Fields::operator()(std::string_view name, std::vector<std::string>& member) { Transfer(name, member); }
+void Fields::operator()(std::string_view name, std::vector<double>& member) {
+  Transfer(name, member);
+}
+void Fields::operator()(std::string_view name, std::vector<std::string>& member) {
+  Transfer(name, member);
+}
 
 void Fields::operator()(std::string_view name, std::vector<int64_t>& member) {
   Dims sizes(member.begin(), member.end());
@@ -126,8 +129,8 @@ size_t Fields::Choose(std::string_view name, size_t index, const std::vector<std
   TransferOne(name, chosen);
   const auto found = std::ranges::find(names, chosen);
   if (found == names.end()) {
-    Fail<UnsupportedError>("attribute '{}{}' is '{}', which is not one of {}", prefix_, name, chosen,
-                           Listed(names));
+    Fail<UnsupportedError>("attribute '{}{}' is '{}', which is not one of {}", prefix_, name,
+                           chosen, Listed(names));
   }
   return found - names.begin();
 }

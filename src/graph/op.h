@@ -9,9 +9,9 @@
 
 #include "base/workers.h"
 #include "graph/constraints.h"
+#include "graph/fields.h"
 #include "graph/value.h"
 #include "tensor/view.h"
-#include "graph/fields.h"
 
 namespace proa::core {
 
@@ -60,7 +60,6 @@ struct Call {
 ///   kName
 ///   TensorType Infer(const Operands&) const   its shape rule; a vector for several outputs
 ///   void Reference(const Call&) const         its plainest implementation
-
 ///   void Visit(Fields&)                       lists its attributes, unless it has none
 /// and, where they apply:
 ///   std::string Details() const               attributes to print after the name

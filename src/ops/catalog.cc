@@ -8,14 +8,18 @@
 #include "ops/reductions.h"
 #include "ops/resampling.h"
 #include "ops/sizes.h"
-#include "ops/sparse.h"
 
 namespace proa::core {
 
 std::span<const Op> OperatorSet() {
   static const std::vector<Op> kOperators = [] {
-    std::vector<Op> all = {AdaptivePool(), Attention(), Binary(), BindSizes(), Cast(), Chain(), Concat(), Conv(), ConvTranspose(), Expand(), Gather(), LayerNorm(), Linear(), MatMul(), Pool(), Recurrent(), Reduce(), Reshape(), Resize(), Sizes(), Slice(), Softmax(), SparseMatMul(), SparseTranspose(), Transpose(), Unary()};
-    for (const auto& family : {ControlOperators(), IndexingOperators(), QuantizationOperators(), SequenceOperators(), VisionOperators()}) {
+    std::vector<Op> all = {AdaptivePool(), Attention(), Binary(),    BindSizes(),     Cast(),
+                           Chain(),        Concat(),    Conv(),      ConvTranspose(), Expand(),
+                           Gather(),       LayerNorm(), Linear(),    MatMul(),        Pool(),
+                           Lstm(),         Reduce(),    Reshape(),   Resize(),        Sizes(),
+                           Slice(),        Softmax(),   Transpose(), Unary()};
+    for (const auto& family :
+         {ControlOperators(), IndexingOperators(), QuantizationOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Op::name);

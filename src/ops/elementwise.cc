@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "tensor/elements.h"
 #include "graph/enum_fields.h"
+#include "tensor/elements.h"
 
 namespace proa::core {
 namespace {
@@ -96,9 +96,7 @@ std::string Unary::Details() const {
   return std::string(is_relu ? "relu" : kNames.at(static_cast<size_t>(fn)));
 }
 
-void Binary::Visit(Fields& field) {
-  field("fn", fn);
-}
+void Binary::Visit(Fields& field) { field("fn", fn); }
 
 bool Binary::IsCommutative() const {
   return fn == Fn::kAdd || fn == Fn::kMul || fn == Fn::kMin || fn == Fn::kMax;
@@ -140,9 +138,7 @@ void Binary::Reference(const Call& call) const {
 
 std::string Binary::Details() const { return std::string(NameOf(fn)); }
 
-void Cast::Visit(Fields& field) {
-  field("to", to);
-}
+void Cast::Visit(Fields& field) { field("to", to); }
 
 TensorType Cast::Infer(const Operands& in) const { return {to, in[0].shape()}; }
 
@@ -157,9 +153,7 @@ void Chain::Step::Visit(Fields& field) {
   field("b", b);
 }
 
-void Chain::Visit(Fields& field) {
-  field("steps", steps);
-}
+void Chain::Visit(Fields& field) { field("steps", steps); }
 
 TensorType Chain::Infer(const Operands& in) const {
   const size_t inputs = in.all().size();

@@ -98,7 +98,7 @@ struct Chain {
     size_t a = 0;
     size_t b = 0;
 
-  void Visit(Fields& field);
+    void Visit(Fields& field);
   };
 
   /// The last one gives the output.

@@ -75,9 +75,7 @@ void Epilogue::Visit(Fields& field) {
   field("residual_last", residual_last);
 }
 
-void Linear::Visit(Fields& field) {
-  field("epilogue", epilogue);
-}
+void Linear::Visit(Fields& field) { field("epilogue", epilogue); }
 
 TensorType Linear::Infer(const Operands& in) const {
   const Value x = in.Float(kLayerInput);

@@ -17,9 +17,7 @@ Dims RequireSizes(const Operands& in, Dims shape) {
 
 }  // namespace
 
-void Reshape::Visit(Fields& field) {
-  field("shape", shape);
-}
+void Reshape::Visit(Fields& field) { field("shape", shape); }
 
 TensorType Reshape::Infer(const Operands& in) const {
   Dims result = RequireSizes(in, shape);
@@ -57,9 +55,7 @@ Permutation Inverse(const Permutation& perm) {
   return inverse;
 }
 
-void Transpose::Visit(Fields& field) {
-  field("perm", perm);
-}
+void Transpose::Visit(Fields& field) { field("perm", perm); }
 
 TensorType Transpose::Infer(const Operands& in) const {
   Permutation axes(in[0].rank());
@@ -84,9 +80,7 @@ void Slice::Axis::Visit(Fields& field) {
   field("step", step);
 }
 
-void Slice::Visit(Fields& field) {
-  field("axes", axes);
-}
+void Slice::Visit(Fields& field) { field("axes", axes); }
 
 TensorType Slice::Infer(const Operands& in) const {
   Require(std::ssize(axes) == in[0].rank(), "cannot slice {} axes of {}", axes.size(),
@@ -120,9 +114,7 @@ void Slice::Reference(const Call& call) const {
   CopyStrided(x.as<std::byte>() + offset * SizeOf(x.dtype), strides, y, &call.workers);
 }
 
-void Concat::Visit(Fields& field) {
-  field("axis", axis);
-}
+void Concat::Visit(Fields& field) { field("axis", axis); }
 
 TensorType Concat::Infer(const Operands& in) const {
   TensorType type = in[0].type();
@@ -151,9 +143,7 @@ void Concat::Reference(const Call& call) const {
   }
 }
 
-void Expand::Visit(Fields& field) {
-  field("shape", shape);
-}
+void Expand::Visit(Fields& field) { field("shape", shape); }
 
 TensorType Expand::Infer(const Operands& in) const {
   return {in[0].dtype(), in.sizes().Broadcast(in[0].shape(), RequireSizes(in, shape))};

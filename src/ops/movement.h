@@ -51,7 +51,7 @@ struct Slice {
     Dim count;
     int64_t step = 1;
 
-  void Visit(Fields& field);
+    void Visit(Fields& field);
   };
 
   std::vector<Axis> axes;

@@ -41,9 +41,7 @@ double MatMul::Flops(const Call& call) const {
   return 2.0 * static_cast<double>(call.outputs[0].size() * call.inputs[0].columns());
 }
 
-void Attention::Visit(Fields& field) {
-  field("scale", scale);
-}
+void Attention::Visit(Fields& field) { field("scale", scale); }
 
 TensorType Attention::Infer(const Operands& in) const {
   const Dims& query = in.Float(0, 4).shape();

@@ -6,9 +6,7 @@
 
 namespace proa::core {
 
-void Lstm::Visit(Fields& field) {
-  field("direction", direction);
-}
+void Lstm::Visit(Fields& field) { field("direction", direction); }
 
 std::vector<TensorType> Lstm::Infer(const Operands& in) const {
   const Dims& products = in.Float(kProducts, 3).shape();

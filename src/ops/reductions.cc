@@ -67,9 +67,7 @@ void Softmax::Reference(const Call& call) const {
   }
 }
 
-void LayerNorm::Visit(Fields& field) {
-  field("epsilon", epsilon);
-}
+void LayerNorm::Visit(Fields& field) { field("epsilon", epsilon); }
 
 TensorType LayerNorm::Infer(const Operands& in) const {
   const Value x = in.Float(0);

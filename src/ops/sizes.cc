@@ -22,9 +22,7 @@ void Sizes::Reference(const Call& call) const {
                   call.outputs[0]);
 }
 
-void BindSizes::Visit(Fields& field) {
-  field("symbols", symbols);
-}
+void BindSizes::Visit(Fields& field) { field("symbols", symbols); }
 
 std::vector<TensorType> BindSizes::Infer(const Operands& in) const {
   Require(in[0].dtype() == DType::kInt64 && Product(in[0].shape()) == std::ssize(symbols),

@@ -121,5 +121,7 @@ constexpr GemmRoutines kRoutines = {kLanes, kPanelVectors, Multiply<>, Pack, Gat
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::core::cpu::GemmRoutines& proa::core::cpu::GemmFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
+const proa::core::cpu::GemmRoutines& proa::core::cpu::GemmFor(Isa isa) {
+  return PROA_FOR_ISA(isa, kRoutines);
+}
 #endif

@@ -107,5 +107,7 @@ constexpr RowRoutines kRoutines = {ReduceRow, SoftmaxRow, LayerNormRow, LstmStep
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const proa::core::cpu::RowRoutines& proa::core::cpu::RowsFor(Isa isa) { return PROA_FOR_ISA(isa, kRoutines); }
+const proa::core::cpu::RowRoutines& proa::core::cpu::RowsFor(Isa isa) {
+  return PROA_FOR_ISA(isa, kRoutines);
+}
 #endif

@@ -3,7 +3,13 @@
 namespace proa::core::onnx {
 
 const ConverterTable<Site>& Converters() {
-  static const ConverterTable<Site> kTable = {ControlConverters(), DetectionConverters(), ElementwiseConverters(), ImageConverters(), IndexingConverters(), MovementConverters(), NormalizationConverters(), ProductConverters(), QuantizationConverters(), RecurrentConverters(), ReductionConverters(), SamplingConverters(), SignalConverters(), SourceConverters(), TransformerConverters(),};
+  static const ConverterTable<Site> kTable = {
+      ControlConverters(),       DetectionConverters(), ElementwiseConverters(),
+      ImageConverters(),         IndexingConverters(),  MovementConverters(),
+      NormalizationConverters(), ProductConverters(),   QuantizationConverters(),
+      RecurrentConverters(),     ReductionConverters(), SamplingConverters(),
+      SignalConverters(),        SourceConverters(),    TransformerConverters(),
+  };
   return kTable;
 }
 

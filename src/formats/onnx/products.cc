@@ -1,7 +1,5 @@
 #include "formats/onnx/converters.h"
 
-
-
 namespace proa::core::onnx {
 namespace {
 
@@ -31,7 +29,7 @@ void ConvertGemm(Site& op, GraphBuilder& b) {
 Family ProductConverters() {
   static constexpr Converter<Site> kTable[] = {
       {"Gemm", ConvertGemm},
-      
+
       {"MatMul", ConvertMatMul},
   };
   return kTable;

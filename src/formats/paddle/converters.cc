@@ -3,7 +3,14 @@
 namespace proa::core::paddle {
 
 const ConverterTable<Site>& Converters() {
-  static const ConverterTable<Site> kTable = {ControlConverters(), DetectionConverters(), ElementwiseConverters(), ImageConverters(), IndexingConverters(), LiteConverters(), MovementConverters(), ProductConverters(), QuantizationConverters(), RecurrentConverters(), ReductionConverters(), SamplingConverters(), SearchConverters(), SequenceConverters(), SourceConverters(), TransformerConverters(),};
+  static const ConverterTable<Site> kTable = {
+      ControlConverters(),     DetectionConverters(), ElementwiseConverters(),
+      ImageConverters(),       IndexingConverters(),  LiteConverters(),
+      MovementConverters(),    ProductConverters(),   QuantizationConverters(),
+      RecurrentConverters(),   ReductionConverters(), SamplingConverters(),
+      SearchConverters(),      SequenceConverters(),  SourceConverters(),
+      TransformerConverters(),
+  };
   return kTable;
 }
 

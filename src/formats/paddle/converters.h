@@ -4,8 +4,8 @@
 
 #include "formats/converter_table.h"
 #include "formats/idioms.h"
-#include "formats/paddle/site.h"
 #include "formats/paddle/pir_signatures.h"
+#include "formats/paddle/site.h"
 
 namespace proa::core::paddle {
 

@@ -104,7 +104,9 @@ constexpr std::string_view kInPlace[] = {"add_",      "assign_value_", "clip_", 
 const std::map<std::string_view, const PirSignature*>& ByName() {
   static const auto kByName = [] {
     std::map<std::string_view, const PirSignature*> by_name;
-    for (const Signatures family : {Signatures(kSignatures), ControlSignatures(), DetectionSignatures(), QuantizationSignatures(), SamplingSignatures()}) {
+    for (const Signatures family :
+         {Signatures(kSignatures), ControlSignatures(), DetectionSignatures(),
+          QuantizationSignatures(), SamplingSignatures()}) {
       for (const PirSignature& signature : family) by_name[signature.name] = &signature;
     }
     return by_name;

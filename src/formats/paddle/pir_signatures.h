@@ -1,9 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <span>
 
 namespace proa::core::paddle {
 

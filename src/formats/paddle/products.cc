@@ -1,8 +1,6 @@
 
 #include "formats/paddle/converters.h"
 
-
-
 namespace proa::core::paddle {
 namespace {
 
@@ -41,8 +39,10 @@ void ConvertMul(Site& op, GraphBuilder& b) {
 
 Family ProductConverters() {
   static constexpr Converter<Site> kTable[] = {
-      {"bmm", ConvertMatmulV2}, {"matmul", ConvertMatmul}, {"matmul_v2", ConvertMatmulV2},
-      {"mul", ConvertMul},      
+      {"bmm", ConvertMatmulV2},
+      {"matmul", ConvertMatmul},
+      {"matmul_v2", ConvertMatmulV2},
+      {"mul", ConvertMul},
   };
   return kTable;
 }
