@@ -124,8 +124,8 @@ class AttentionKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeMatMul(const Node&, Isa isa) {
-  return std::make_unique<MatMulKernel>(isa);
+std::unique_ptr<Kernel> MakeMatMul(const Node& node, Isa isa) {
+  return node.outputs[0].dtype() == DType::kFloat32 ? std::make_unique<MatMulKernel>(isa) : nullptr;
 }
 
 std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa) {

@@ -114,7 +114,9 @@ std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa) {
 std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa) {
   const Reduce& op = *node.op.As<Reduce>();
   const bool is_one_run = op.axes.back() - op.axes.front() + 1 == std::ssize(op.axes);
-  return is_one_run ? std::make_unique<ReduceKernel>(op, isa) : nullptr;
+  const bool fits = is_one_run && node.outputs[0].dtype() == DType::kFloat32 &&
+                    op.fn != Reduce::Fn::kMin && op.fn != Reduce::Fn::kProduct;
+  return fits ? std::make_unique<ReduceKernel>(op, isa) : nullptr;
 }
 
 }  // namespace proa::core::cpu

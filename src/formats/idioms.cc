@@ -13,6 +13,12 @@ const Tensor& RequireConstant(Value operand, std::string_view role) {
   return *operand.constant();
 }
 
+/// The number is not rounded to 16 bits, even if `x` is.
+Value WithNumber(GraphBuilder& b, Binary::Fn fn, Value x, double number) {
+  const Value wide = b.Widened(x);
+  return b.Narrowed(b.Apply(Binary{fn}, {wide, b.Scalar(number, wide.dtype())}), x.dtype());
+}
+
 }  // namespace
 
 std::vector<int64_t> ConstantInts(Value operand, std::string_view role) {
@@ -62,17 +68,14 @@ std::vector<int64_t> UnitAxes(Value x) {
 }
 
 Value Times(GraphBuilder& b, Value x, double factor) {
-  return factor == 1 ? x : compose::Mul(b, x, b.Scalar(factor, x.dtype()));
+  return factor == 1 ? x : WithNumber(b, Binary::Fn::kMul, x, factor);
 }
 
 Value Plus(GraphBuilder& b, Value x, double term) {
-  return term == 0 ? x : compose::Add(b, x, b.Scalar(term, x.dtype()));
+  return term == 0 ? x : WithNumber(b, Binary::Fn::kAdd, x, term);
 }
 
-Value Abs(GraphBuilder& b, Value x) {
-  if (x.dtype() == DType::kFloat32) return b.Apply(Unary{Unary::Fn::kAbs}, {x});
-  return b.Apply(Binary{Binary::Fn::kMax}, {x, Times(b, x, -1)});
-}
+Value Abs(GraphBuilder& b, Value x) { return compose::Mapped(b, Unary::Fn::kAbs, x); }
 
 Value Reciprocal(GraphBuilder& b, Value x) { return compose::Div(b, b.Scalar(1, x.dtype()), x); }
 
@@ -87,7 +90,8 @@ Value Clipped(GraphBuilder& b, Value x, Value low, Value high) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const std::optional<double> lowest = low ? low.scalar() : -kInfinity;
   const std::optional<double> highest = high ? high.scalar() : kInfinity;
-  if (x.dtype() == DType::kFloat32 && lowest && highest && *lowest <= *highest) {
+  if ((x.dtype() == DType::kFloat32 || IsHalf(x.dtype())) && lowest && highest &&
+      *lowest <= *highest) {
     return b.Apply(Unary::Clip(static_cast<float>(*lowest), static_cast<float>(*highest)), {x});
   }
   const auto bounded = [&](Binary::Fn fn, Value bound) {

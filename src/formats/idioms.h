@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "ops/compose.h"
+#include "ops/compose_indexing.h"
+#include "ops/compose_math.h"
 
 // What the converters of several formats spell alike.
 

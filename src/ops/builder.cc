@@ -1,10 +1,10 @@
 #include "ops/builder.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "ops/elementwise.h"
 #include "ops/movement.h"
+#include "ops/size_arithmetic.h"
 #include "ops/sizes.h"
 #include "tensor/elements.h"
 
@@ -15,80 +15,28 @@ namespace {
 /// better computed in the arena than kept for the engine's lifetime.
 constexpr int64_t kMaxFoldedGrowth = 1 << 18;
 
-bool HoldsSizes(DType dtype) { return dtype == DType::kInt32 || dtype == DType::kInt64; }
-
-/// The number of elements, if that is constant and small enough for symbolic ones.
-std::optional<int64_t> SmallCount(const TensorType& type) {
-  const std::optional<Shape> shape = Constants(type.shape);
-  if (!shape || CheckedSize(type.dtype, *shape) > kMaxSymbolicElements) return std::nullopt;
-  return Product(*shape);
+/// Whether a 16-bit float was computed in float32.
+bool IsNarrowed(Value x) {
+  const Cast* cast = x ? ProducedBy<Cast>(x) : nullptr;
+  return cast != nullptr && cast->optional;
 }
 
-std::optional<Dim> Combine(Binary::Fn fn, const Dim& a, const Dim& b) {
-  switch (fn) {
-    case Binary::Fn::kAdd: return a + b;
-    case Binary::Fn::kSub: return a - b;
-    case Binary::Fn::kMul: return a * b;
-    case Binary::Fn::kMin: return Min(a, b);
-    case Binary::Fn::kMax: return Max(a, b);
-    case Binary::Fn::kDiv:
-      if (b.lower() < 1) return std::nullopt;
-      return IfPositive(a + 1, FloorDiv(a, b), 0 - FloorDiv(0 - a, b));
-    default: return std::nullopt;
+bool TakesHalves(const Op& op, const Values& inputs, Constraints& sizes) {
+  // Staying in float32 across a movement lets the layers on either side of it be fused.
+  if (OnlyMoves(op) && std::ranges::any_of(inputs, IsNarrowed)) return false;
+  try {
+    op.Infer({inputs, sizes});
+    return true;
+  } catch (const UnsupportedError&) {
+    return false;
   }
-}
-
-/// The elements that an operator which only moves data gives for symbolic ones. It is run on their
-/// positions in a table, so that no operator needs a symbolic implementation of its own.
-std::optional<Dims> MoveSizes(const Op& op, const Values& inputs, const TensorType& type) {
-  Dims table;
-  std::vector<Tensor> tensors;
-  for (const Value input : inputs) {
-    if (op.As<Gather>() != nullptr && !tensors.empty()) {
-      if (input.constant() == nullptr) return std::nullopt;
-      tensors.push_back(*input.constant());
-      continue;
-    }
-    const std::optional<Dims> elements = KnownSizes(input);
-    if (!elements) return std::nullopt;
-    const auto positions =
-        tensors.emplace_back(DType::kInt64, Constants(input.shape()).value_or(Shape()))
-            .values<int64_t>();
-    std::iota(positions.begin(), positions.end(), table.size());
-    table.insert(table.end(), elements->begin(), elements->end());
-  }
-  std::vector<View> views(tensors.size());
-  std::ranges::transform(tensors, views.begin(), ViewOf);
-  const Tensor moved = EvaluateReference(op, views, {{DType::kInt64, type.shape}})[0];
-  Dims result;
-  for (const int64_t position : moved.values<int64_t>()) result.push_back(table[position]);
-  return result;
-}
-
-std::optional<Dims> ComputeSizes(const Op& op, const Values& inputs, const TensorType& type) {
-  if (op.As<Cast>()) return KnownSizes(inputs[0]);
-  if (op.As<Reshape>() || op.As<Transpose>() || op.As<Slice>() || op.As<Concat>() ||
-      op.As<Expand>() || op.As<Gather>()) {
-    return MoveSizes(op, inputs, type);
-  }
-  const Binary* binary = op.As<Binary>();
-  if (binary == nullptr) return std::nullopt;
-  std::optional<Dims> a = MoveSizes(Expand{type.shape}, {inputs[0]}, type);
-  const std::optional<Dims> b = MoveSizes(Expand{type.shape}, {inputs[1]}, type);
-  if (!a || !b) return std::nullopt;
-  for (size_t i = 0; i < a->size(); ++i) {
-    const std::optional<Dim> element = Combine(binary->fn, (*a)[i], (*b)[i]);
-    if (!element) return std::nullopt;
-    (*a)[i] = *element;
-  }
-  return a;
 }
 
 }  // namespace
 
 std::optional<Dims> KnownSizes(Value value) {
   if (const Sizes* sizes = ProducedBy<Sizes>(value)) return sizes->elements;
-  if (value.constant() == nullptr || !IsInteger(value.dtype()) || !SmallCount(value.type())) {
+  if (value.constant() == nullptr || IsFloat(value.dtype()) || !SmallCount(value.type())) {
     return std::nullopt;
   }
   const std::vector<int64_t> elements = ElementsAs<int64_t>(*value.constant());
@@ -119,6 +67,28 @@ std::vector<Tensor> EvaluateReference(const Op& op, std::span<const View> inputs
 }
 
 Values GraphBuilder::ApplyAll(Op op, Values inputs) {
+  const auto half = std::ranges::find_if(inputs, [](Value x) { return x && IsHalf(x.dtype()); });
+  if (half == inputs.end() || TakesHalves(op, inputs, sizes())) {
+    return ApplyAsGiven(std::move(op), std::move(inputs));
+  }
+  const DType dtype = half->dtype();
+  for (Value& input : inputs) input = Widened(input);
+  Values results = ApplyAsGiven(std::move(op), std::move(inputs));
+  for (Value& result : results) result = Narrowed(result, dtype);
+  return results;
+}
+
+Value GraphBuilder::Widened(Value x) {
+  if (!x || !IsHalf(x.dtype())) return x;
+  return IsNarrowed(x) ? OperandOf(x) : Apply(Cast{DType::kFloat32}, {x});
+}
+
+Value GraphBuilder::Narrowed(Value x, DType dtype) {
+  if (!IsHalf(dtype) || x.dtype() != DType::kFloat32) return x;
+  return Apply(Cast{.to = dtype, .optional = true}, {x});
+}
+
+Values GraphBuilder::ApplyAsGiven(Op op, Values inputs) {
   std::vector<TensorType> types = op.Infer({inputs, sizes()});
   for (const TensorType& type : types) {
     Require<LimitError>(type.shape.size() <= kMaxRank, "rank {} is above the limit of {}",
@@ -126,7 +96,9 @@ Values GraphBuilder::ApplyAll(Op op, Values inputs) {
   }
   if (std::optional<Values> folded = FoldConstants(op, inputs, types)) return *std::move(folded);
   if (types.size() == 1) {
-    if (const Value folded = FoldSizes(op, inputs, types[0])) return {folded};
+    if (std::optional<Dims> elements = ComputeSizes(op, inputs, types[0])) {
+      return {FromSizes(*std::move(elements), types[0].dtype, Constants(types[0].shape))};
+    }
   }
   return graph_->AddNode(before_, std::move(op), std::move(inputs), std::move(types)).outputs;
 }
@@ -154,12 +126,6 @@ std::optional<Values> GraphBuilder::FoldConstants(const Op& op, const Values& in
   for (Tensor& tensor : EvaluateReference(op, views, types))
     results.push_back(Constant(std::move(tensor)));
   return results;
-}
-
-Value GraphBuilder::FoldSizes(const Op& op, const Values& inputs, const TensorType& type) {
-  if (!HoldsSizes(type.dtype) || !SmallCount(type) || !Constants(op.Parameters())) return {};
-  std::optional<Dims> elements = ComputeSizes(op, inputs, type);
-  return elements ? FromSizes(*std::move(elements), type.dtype, Constants(type.shape)) : Value();
 }
 
 Value GraphBuilder::Scalar(double value, DType dtype) {

@@ -1,15 +1,28 @@
 #include "ops/catalog.h"
 
 #include "ops/elementwise.h"
+#include "ops/indexing.h"
 #include "ops/layers.h"
 #include "ops/movement.h"
+#include "ops/ordering.h"
+#include "ops/padding.h"
 #include "ops/products.h"
 #include "ops/recurrent.h"
 #include "ops/reductions.h"
 #include "ops/resampling.h"
 #include "ops/sizes.h"
+#include "ops/sources.h"
 
 namespace proa::core {
+namespace {
+
+std::vector<Op> GeneralOperators() {
+  return {ArgExtreme(),    BitCast(), Compare(),       Cumulate(), Determinant(), GatherElements(),
+          GatherSlices(),  Iota(),    Pad(),           Random(),   RowOrder(),    ScatterElements(),
+          ScatterSlices(), TopK(),    TruePositions(), Where()};
+}
+
+}  // namespace
 
 std::span<const Op> OperatorSet() {
   static const std::vector<Op> kOperators = [] {
@@ -19,7 +32,7 @@ std::span<const Op> OperatorSet() {
                            Lstm(),         Reduce(),    Reshape(),   Resize(),        Sizes(),
                            Slice(),        Softmax(),   Transpose(), Unary()};
     for (const auto& family :
-         {ControlOperators(), IndexingOperators(), QuantizationOperators(), VisionOperators()}) {
+         {ControlOperators(), GeneralOperators(), QuantizationOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Op::name);

@@ -43,6 +43,7 @@ Dim RemainingSize(Constraints& sizes, Dims input, const Dims& others) {
 }  // namespace
 
 Value CastTo(GraphBuilder& b, Value x, DType dtype) {
+  if (dtype == DType::kFloat32) x = b.Widened(x);
   return x.dtype() == dtype ? x : b.Apply(Cast{dtype}, {x});
 }
 
@@ -193,6 +194,11 @@ Value Reduced(GraphBuilder& b, Value x, Reduce::Fn fn, const std::vector<int64_t
 }
 
 Value SoftmaxOver(GraphBuilder& b, Value x, int64_t axis) {
+  if (x.dtype() == DType::kFloat64) {
+    const Value shifted = Sub(b, x, Reduced(b, x, Reduce::Fn::kMax, {axis}, /*keep_axes=*/true));
+    const Value powers = b.Apply(Unary{Unary::Fn::kExp}, {shifted});
+    return Div(b, powers, Reduced(b, powers, Reduce::Fn::kSum, {axis}, /*keep_axes=*/true));
+  }
   return MoveAxis(b, b.Apply(Softmax{}, {MoveAxis(b, x, axis, -1)}), -1, axis);
 }
 
@@ -200,7 +206,7 @@ Value LayerNormFrom(GraphBuilder& b, Value x, int64_t first_axis, Value scale, V
                     float epsilon) {
   const Value rows = Flatten(b, x, first_axis, -1);
   const auto vector = [&](Value given, double otherwise) {
-    return given ? Flatten(b, given, 0, -1) : Fill(b, {rows.dim(-1)}, otherwise);
+    return given ? Flatten(b, given, 0, -1) : Fill(b, {rows.dim(-1)}, otherwise, x.dtype());
   };
   return Reshaped(b, b.Apply(LayerNorm{epsilon}, {rows, vector(scale, 1), vector(bias, 0)}),
                   x.shape());
@@ -208,13 +214,15 @@ Value LayerNormFrom(GraphBuilder& b, Value x, int64_t first_axis, Value scale, V
 
 Value BatchNorm(GraphBuilder& b, Value x, int64_t channel_axis, const BatchNormStatistics& stats,
                 float epsilon) {
+  const DType dtype = IsHalf(x.dtype()) ? DType::kFloat32 : x.dtype();
+  const auto wide = [&](Value vector) { return CastTo(b, vector, dtype); };
   const Value deviation =
-      b.Apply(Unary{Unary::Fn::kSqrt}, {Add(b, stats.variance, b.Scalar(epsilon))});
-  const Value factor = Div(b, stats.scale, deviation);
-  const Value shift = Sub(b, stats.bias, Mul(b, stats.mean, factor));
+      b.Apply(Unary{Unary::Fn::kSqrt}, {Add(b, wide(stats.variance), b.Scalar(epsilon, dtype))});
+  const Value factor = Div(b, wide(stats.scale), deviation);
+  const Value shift = Sub(b, wide(stats.bias), Mul(b, wide(stats.mean), factor));
   b.sizes().RequireEqual(x.dim(channel_axis), shift.dim(0), "the number of channels");
-  return Add(b, Mul(b, x, AlignToAxis(b, factor, channel_axis, x.rank())),
-             AlignToAxis(b, shift, channel_axis, x.rank()));
+  const Value scaled = Mul(b, b.Widened(x), AlignToAxis(b, factor, channel_axis, x.rank()));
+  return b.Narrowed(Add(b, scaled, AlignToAxis(b, shift, channel_axis, x.rank())), x.dtype());
 }
 
 Value ConvWeights(GraphBuilder& b, Value weights) { return Transposed(b, weights, {2, 3, 1, 0}); }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "graph/enum_fields.h"
+#include "ops/scalars.h"
 #include "tensor/elements.h"
 
 namespace proa::core {
@@ -17,32 +18,89 @@ double Clamp(double x, double low, double high) {
   return x > high ? high : x;
 }
 
-template <class T>
-[[gnu::always_inline]] inline T Apply(Binary::Fn fn, T a, T b) {
-  // Integers wrap around, where signed arithmetic would be undefined.
-  using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-  switch (fn) {
-    case Binary::Fn::kAdd: return static_cast<T>(static_cast<Wide>(a) + static_cast<Wide>(b));
-    case Binary::Fn::kSub: return static_cast<T>(static_cast<Wide>(a) - static_cast<Wide>(b));
-    case Binary::Fn::kMul: return static_cast<T>(static_cast<Wide>(a) * static_cast<Wide>(b));
-    case Binary::Fn::kDiv:
-      if constexpr (std::is_integral_v<T>) {
-        Require<InputError>(b != 0, "integer division by zero");
-        if (b == -1) return static_cast<T>(0 - static_cast<Wide>(a));
-      }
-      return a / b;
-    case Binary::Fn::kPow: return static_cast<T>(std::pow(a, b));
-    case Binary::Fn::kMin: return a < b || std::isnan(a) ? a : b;
-    case Binary::Fn::kMax: return a > b || std::isnan(a) ? a : b;
-    case Binary::Fn::kPRelu: break;
-  }
-  return a > 0 ? a : static_cast<T>(static_cast<Wide>(a) * static_cast<Wide>(b));
+double Sign(double x) {
+  if (x == 0 || std::isnan(x)) return x;
+  return std::copysign(1.0, x);
 }
 
-std::string_view NameOf(Binary::Fn fn) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"add", "sub", "mul", "div", "pow", "min", "max", "prelu"});
-  return kNames.at(static_cast<size_t>(fn));
+/// A run of an output's elements, and where those of each broadcast operand lie.
+struct Row {
+  template <class T>
+  const T* Operand(size_t index) const {
+    return call.inputs[index].as<T>() + starts[index];
+  }
+  template <class T>
+  T* Output() const {
+    return call.outputs[0].as<T>() + output_start;
+  }
+
+  const Call& call;
+  int64_t count;
+  int64_t output_start = 0;
+  std::array<int64_t, 3> starts = {};
+  std::array<int64_t, 3> steps = {};
+};
+
+/// Covers the output of a call with up to three operands. With `threaded`, `visit` must not throw.
+void ForEachRow(const Call& call, bool threaded, FunctionRef<void(const Row&)> visit) {
+  const View y = call.outputs[0];
+  PerAxis shape = {};
+  std::ranges::copy(y.shape, shape.begin());
+  std::array<PerAxis, 3> strides = {};
+  for (size_t i = 0; i < std::min(strides.size(), call.inputs.size()); ++i) {
+    strides[i] = BroadcastStrides(call.inputs[i].shape, y.rank());
+  }
+  const size_t last = Coalesce(shape, y.rank(), strides) - 1;
+  const ShapeSpan outer(shape.data(), last);
+  const auto visit_rows = [&](Range rows, float*) {
+    PerAxis index = Unravel(rows.begin, outer);
+    for (int64_t number = rows.begin; number < rows.end; ++number, Advance(index, outer)) {
+      Row row = {call, shape[last], number * shape[last]};
+      for (size_t i = 0; i < strides.size(); ++i) {
+        row.starts[i] = Offset(index, strides[i]);
+        row.steps[i] = strides[i][last];
+      }
+      visit(row);
+    }
+  };
+  if (!threaded) return visit_rows({0, Product(outer)}, nullptr);
+  call.workers.ForRanges(Product(outer), 2 * y.size(), 0, visit_rows);
+}
+
+/// Fills a row with `f` of two operands of type `T`.
+template <class T>
+void Zip(const Row& row, const auto& f) {
+  const T* a = row.Operand<T>(0);
+  const T* b = row.Operand<T>(1);
+  auto* y = row.Output<decltype(f(*a, *b))>();
+  const auto [a_step, b_step, unused] = row.steps;
+  for (int64_t i = 0, count = row.count; i < count; ++i) y[i] = f(a[i * a_step], b[i * b_step]);
+}
+
+template <size_t kBytes>
+void SelectRow(const Row& row) {
+  using Element = std::array<std::byte, kBytes>;
+  const bool* condition = row.Operand<bool>(0);
+  const auto* a = row.Operand<Element>(1);
+  const auto* b = row.Operand<Element>(2);
+  auto* y = row.Output<Element>();
+  const auto [step, a_step, b_step] = row.steps;
+  for (int64_t i = 0, count = row.count; i < count; ++i) {
+    y[i] = *(condition[i * step] ? a + i * a_step : b + i * b_step);
+  }
+}
+
+void RequireDefinedFor(Binary op, DType dtype) {
+  RequireComputable(dtype);
+  const bool defined = IsFloat(dtype) ? op.fn < Binary::Fn::kAnd : op.fn != Binary::Fn::kAtan2;
+  if (!defined) Fail<UnsupportedError>("{} of {} is not supported", op.Details(), dtype);
+}
+
+/// The name of an enumerator, from a list that has one for each.
+template <class E, class... Names>
+std::string NameAmong(E enumerator, Names... names) {
+  static_assert(sizeof...(names) == magic_enum::enum_count<E>());
+  return std::array<const char*, sizeof...(names)>{names...}[static_cast<size_t>(enumerator)];
 }
 
 }  // namespace
@@ -74,26 +132,49 @@ double Unary::operator()(double x) const {
     case Fn::kSqrt: return std::sqrt(x);
     case Fn::kAbs: return std::abs(x);
     case Fn::kFloor: return std::floor(x);
-    case Fn::kCeil: break;
+    case Fn::kCeil: return std::ceil(x);
+    case Fn::kRound: return std::nearbyint(x);
+    case Fn::kRoundAway: return std::round(x);
+    case Fn::kTrunc: return std::trunc(x);
+    case Fn::kSign: return Sign(x);
+    case Fn::kElu: return x > 0 ? x : scale * std::expm1(x);
+    case Fn::kSoftplus: return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+    case Fn::kExpm1: return std::expm1(x);
+    case Fn::kLog1p: return std::log1p(x);
+    case Fn::kSin: return std::sin(x);
+    case Fn::kCos: return std::cos(x);
+    case Fn::kTan: return std::tan(x);
+    case Fn::kAsin: return std::asin(x);
+    case Fn::kAcos: return std::acos(x);
+    case Fn::kAtan: return std::atan(x);
+    case Fn::kSinh: return std::sinh(x);
+    case Fn::kCosh: return std::cosh(x);
+    case Fn::kAsinh: return std::asinh(x);
+    case Fn::kAcosh: return std::acosh(x);
+    case Fn::kAtanh: break;
   }
-  return std::ceil(x);
+  return std::atanh(x);
 }
 
-TensorType Unary::Infer(const Operands& in) const { return in.Float(0).type(); }
+TensorType Unary::Infer(const Operands& in) const {
+  return in[0].dtype() == DType::kFloat64 ? in[0].type() : in.Float(0).type();
+}
 
 void Unary::Reference(const Call& call) const {
   const View x = call.inputs[0];
-  std::transform(x.as(), x.as() + x.size(), call.outputs[0].as(),
-                 [&](float element) { return static_cast<float>((*this)(element)); });
+  VisitAmong<float, double>(x.dtype, [&]<class T>(T) {
+    std::transform(x.as<T>(), x.as<T>() + x.size(), call.outputs[0].as<T>(),
+                   [&](T element) { return static_cast<T>((*this)(element)); });
+  });
 }
 
 std::string Unary::Details() const {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"identity", "clamp", "hard-swish", "leaky-relu", "sigmoid", "swish", "tanh", "gelu",
-       "gelu-tanh", "erf", "exp", "log", "sqrt", "abs", "floor", "ceil"});
-  const bool is_relu =
-      fn == Fn::kClamp && scale == 1 && offset == 0 && low == 0 && std::isinf(high);
-  return std::string(is_relu ? "relu" : kNames.at(static_cast<size_t>(fn)));
+  if (fn == Fn::kClamp && scale == 1 && offset == 0 && low == 0 && std::isinf(high)) return "relu";
+  return NameAmong(fn, "identity", "clamp", "hard-swish", "leaky-relu", "sigmoid", "swish", "tanh",
+                   "gelu", "gelu-tanh", "erf", "exp", "log", "sqrt", "abs", "floor", "ceil",
+                   "round", "round-away", "trunc", "sign", "elu", "softplus", "expm1", "log1p",
+                   "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh",
+                   "atanh");
 }
 
 void Binary::Visit(Fields& field) { field("fn", fn); }
@@ -104,45 +185,87 @@ bool Binary::IsCommutative() const {
 
 TensorType Binary::Infer(const Operands& in) const {
   const DType dtype = in[0].dtype();
-  Require(in[1].dtype() == dtype, "cannot {} {} and {}", NameOf(fn), in[0].type(), in[1].type());
-  VisitNumber(dtype, [](auto) {});
-  Require<UnsupportedError>(fn != Fn::kPow || IsFloat(dtype), "pow of {} is not supported", dtype);
+  RequireDefinedFor(*this, dtype);
+  if (in[1].dtype() != dtype) Fail("cannot {} {} and {}", Details(), in[0].type(), in[1].type());
   return {dtype, in.sizes().Broadcast(in[0].shape(), in[1].shape())};
 }
 
 void Binary::Reference(const Call& call) const {
-  const View a = call.inputs[0];
-  const View b = call.inputs[1];
-  const View y = call.outputs[0];
-  // Weights are scaled through here at load, so rows have a loop of their own, and so do products.
-  PerAxis shape = {};
-  std::ranges::copy(y.shape, shape.begin());
-  std::array strides = {BroadcastStrides(a.shape, y.rank()), BroadcastStrides(b.shape, y.rank())};
-  const size_t last = Coalesce(shape, y.rank(), strides) - 1;
-  VisitNumber(y.dtype, [&]<class T>(T) {
-    T* out = y.as<T>();
-    PerAxis index = {};
-    do {
-      const T* a_row = a.as<T>() + Offset(index, strides[0]);
-      const T* b_row = b.as<T>() + Offset(index, strides[1]);
-      const auto apply_to_row = [&](Binary::Fn known) __attribute__((always_inline)) {
-        const int64_t a_step = strides[0][last];
-        const int64_t b_step = strides[1][last];
-        for (int64_t i = 0, count = shape[last]; i < count; ++i)
-          *out++ = Apply(known, a_row[i * a_step], b_row[i * b_step]);
-      };
-      fn == Fn::kMul ? apply_to_row(Fn::kMul) : apply_to_row(fn);
-    } while (Advance(index, {shape.data(), last}));
+  VisitComputable(call.outputs[0].dtype, [&]<class T>(T) {
+    ForEachRow(call, /*threaded=*/false, [&](const Row& row) {
+      Zip<T>(row, [known = fn](T a, T b) { return Combined(known, a, b); });
+    });
   });
 }
 
-std::string Binary::Details() const { return std::string(NameOf(fn)); }
+std::string Binary::Details() const {
+  return NameAmong(fn, "add", "sub", "mul", "div", "pow", "min", "max", "prelu", "floor-div", "mod",
+                   "remainder", "atan2", "and", "or", "xor", "shift-left", "shift-right");
+}
 
-void Cast::Visit(Fields& field) { field("to", to); }
+void Compare::Visit(Fields& field) { field("fn", fn); }
+
+TensorType Compare::Infer(const Operands& in) const {
+  RequireComputable(in[0].dtype());
+  Require(in[1].dtype() == in[0].dtype(), "cannot compare {} and {}", in[0].type(), in[1].type());
+  return {DType::kBool, in.sizes().Broadcast(in[0].shape(), in[1].shape())};
+}
+
+void Compare::Reference(const Call& call) const {
+  // The answers for a pair that is unordered (with a NaN), ascending, equal and descending.
+  const std::array answers = {
+      fn == Fn::kNotEqual,
+      fn == Fn::kNotEqual || fn == Fn::kLess || fn == Fn::kLessOrEqual,
+      fn == Fn::kEqual || fn == Fn::kLessOrEqual || fn == Fn::kGreaterOrEqual,
+      fn == Fn::kNotEqual || fn == Fn::kGreater || fn == Fn::kGreaterOrEqual,
+  };
+  VisitComputable(call.inputs[0].dtype, [&]<class T>(T) {
+    ForEachRow(call, /*threaded=*/true, [&](const Row& row) {
+      Zip<T>(row, [answers](T a, T b) { return answers[(a < b) + 2 * (a == b) + 3 * (a > b)]; });
+    });
+  });
+}
+
+std::string Compare::Details() const { return NameAmong(fn, "==", "!=", "<", "<=", ">", ">="); }
+
+TensorType Where::Infer(const Operands& in) const {
+  Require(in[0].dtype() == DType::kBool, "a condition must be boolean, but is {}", in[0].type());
+  Require(in[1].dtype() == in[2].dtype(), "cannot choose between {} and {}", in[1].type(),
+          in[2].type());
+  const Dims choices = in.sizes().Broadcast(in[1].shape(), in[2].shape());
+  return {in[1].dtype(), in.sizes().Broadcast(choices, in[0].shape())};
+}
+
+void Where::Reference(const Call& call) const {
+  const size_t bytes = SizeOf(call.outputs[0].dtype);
+  const auto select = bytes == 1   ? SelectRow<1>
+                      : bytes == 2 ? SelectRow<2>
+                      : bytes == 4 ? SelectRow<4>
+                                   : SelectRow<8>;
+  ForEachRow(call, /*threaded=*/true, select);
+}
+
+void Cast::Visit(Fields& field) {
+  field("to", to);
+  field("optional", optional);
+}
 
 TensorType Cast::Infer(const Operands& in) const { return {to, in[0].shape()}; }
 
 void Cast::Reference(const Call& call) const { ConvertElements(call.inputs[0], call.outputs[0]); }
+
+void BitCast::Visit(Fields& field) { field("to", to); }
+
+TensorType BitCast::Infer(const Operands& in) const {
+  Require(SizeOf(to) == SizeOf(in[0].dtype()), "cannot read the bits of {} as {}", in[0].dtype(),
+          to);
+  Require<UnsupportedError>(to != DType::kBool, "reading bits as booleans is not supported");
+  return {to, in[0].shape()};
+}
+
+void BitCast::Reference(const Call& call) const {
+  std::memcpy(call.outputs[0].data, call.inputs[0].data, call.outputs[0].bytes());
+}
 
 void Chain::Step::Visit(Fields& field) {
   bool is_binary = std::holds_alternative<Binary>(op);
@@ -163,6 +286,8 @@ TensorType Chain::Infer(const Operands& in) const {
   for (size_t i = 0; i < inputs; ++i) shapes.push_back(in.Float(i).shape());
   for (const Step& step : steps) {
     Require(std::max(step.a, step.b) < shapes.size(), "a step of a chain reads a later one");
+    if (const auto* binary = std::get_if<Binary>(&step.op))
+      RequireDefinedFor(*binary, DType::kFloat32);
     shapes.push_back(std::holds_alternative<Unary>(step.op)
                          ? shapes[step.a]
                          : in.sizes().Broadcast(shapes[step.a], shapes[step.b]));
@@ -183,8 +308,8 @@ void Chain::Reference(const Call& call) const {
     for (const Step& step : steps) {
       const Unary* unary = std::get_if<Unary>(&step.op);
       operands[count++] = unary != nullptr ? static_cast<float>((*unary)(operands[step.a]))
-                                           : Apply(std::get<Binary>(step.op).fn, operands[step.a],
-                                                   operands[step.b]);
+                                           : Combined(std::get<Binary>(step.op).fn,
+                                                      operands[step.a], operands[step.b]);
     }
     *out++ = operands[count - 1];
   } while (Advance(index, y.shape));

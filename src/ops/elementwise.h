@@ -7,7 +7,10 @@
 
 namespace proa::core {
 
-/// A function of one float. The five numbers mean what its Fn says, and nothing otherwise.
+constexpr bool IsHalf(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
+
+/// A function of one float32 or float64. The five numbers mean what its Fn says, and nothing
+/// otherwise.
 struct Unary {
   static constexpr std::string_view kName = "Unary";
 
@@ -28,6 +31,25 @@ struct Unary {
     kAbs,
     kFloor,
     kCeil,
+    kRound,      ///< Ties go to the even number.
+    kRoundAway,  ///< Ties go away from zero.
+    kTrunc,
+    kSign,
+    kElu,  ///< x if positive, else scale * (exp(x) - 1).
+    kSoftplus,
+    kExpm1,
+    kLog1p,
+    kSin,
+    kCos,
+    kTan,
+    kAsin,
+    kAcos,
+    kAtan,
+    kSinh,
+    kCosh,
+    kAsinh,
+    kAcosh,
+    kAtanh,
   };
 
   Fn fn = Fn::kIdentity;
@@ -50,7 +72,8 @@ struct Unary {
   void Visit(Fields& field);
 };
 
-/// A function of two tensors of one dtype (float32, float64, int32 or int64), which broadcast.
+/// A function of two tensors of one dtype, which broadcast. Integers wrap around, and dividing one
+/// by zero is an InputError.
 struct Binary {
   static constexpr std::string_view kName = "Binary";
 
@@ -63,6 +86,16 @@ struct Binary {
     kMin,
     kMax,
     kPRelu,  ///< a if positive, else a * b.
+    kFloorDiv,
+    kMod,        ///< What kFloorDiv leaves, which has the sign of b.
+    kRemainder,  ///< What rounding towards zero leaves, which has the sign of a.
+    kAtan2,
+    // The rest work on the bits of integers, and on booleans.
+    kAnd,
+    kOr,
+    kXor,
+    kShiftLeft,
+    kShiftRight,
   };
 
   Fn fn = Fn::kAdd;
@@ -75,9 +108,44 @@ struct Binary {
   void Visit(Fields& field);
 };
 
+/// Compares two tensors of one dtype, which broadcast, and gives booleans.
+struct Compare {
+  static constexpr std::string_view kName = "Compare";
+
+  enum class Fn : uint8_t { kEqual, kNotEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual };
+
+  Fn fn = Fn::kEqual;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  std::string Details() const;
+  void Visit(Fields& field);
+};
+
+/// (condition, a, b): `a` where the boolean condition holds, else `b`. All three broadcast.
+struct Where {
+  static constexpr std::string_view kName = "Where";
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+};
+
 /// Converts as ConvertElements does.
 struct Cast {
   static constexpr std::string_view kName = "Cast";
+
+  DType to = DType::kFloat32;
+  /// Set where a 16-bit float was computed in float32. Its readers may skip the rounding.
+  bool optional = false;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  void Visit(Fields& field);
+};
+
+/// Reads each element's bits as another dtype of the same size.
+struct BitCast {
+  static constexpr std::string_view kName = "BitCast";
 
   DType to = DType::kFloat32;
 

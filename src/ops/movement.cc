@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "ops/lines.h"
+#include "ops/scalars.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 
@@ -118,7 +120,7 @@ void Concat::Visit(Fields& field) { field("axis", axis); }
 
 TensorType Concat::Infer(const Operands& in) const {
   TensorType type = in[0].type();
-  Require(axis >= 0 && axis < in[0].rank(), "{} has no axis {}", type, axis);
+  RequireAxis(in[0], axis);
   for (size_t part = 1; part < in.all().size(); ++part) {
     const Value x = in[part];
     Require(x.dtype() == type.dtype && x.rank() == in[0].rank(), "cannot join {} with {}",
@@ -162,7 +164,7 @@ void Gather::Visit(Fields& field) {
 
 TensorType Gather::Infer(const Operands& in) const {
   const Value indices = in[1];
-  Require(axis >= 0 && axis < in[0].rank(), "{} has no axis {}", in[0].type(), axis);
+  RequireAxis(in[0], axis);
   Require(indices.dtype() == DType::kInt32 || indices.dtype() == DType::kInt64,
           "indices must be int32 or int64, but are {}", indices.dtype());
   Dims shape = in[0].shape();
@@ -183,7 +185,7 @@ void Gather::Reference(const Call& call) const {
         Require<InputError>((wraps ? -size : 0) <= index && index < size,
                             "index {} is out of range for an axis of size {}", index, size);
         const int64_t item = block * size + (index < 0 ? index + size : index);
-        std::memcpy(to, x.as<std::byte>() + item * bytes, bytes);
+        CopyBytes(to, x.as<std::byte>() + item * bytes, bytes);
         to += bytes;
       }
     }

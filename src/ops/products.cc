@@ -3,17 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/scalars.h"
+
 namespace proa::core {
 
 TensorType MatMul::Infer(const Operands& in) const {
-  const Value a = in.Float(0);
-  const Value b = in.Float(1);
-  Require(a.rank() >= 2 && b.rank() >= 2, "cannot multiply {} by {}", a.type(), b.type());
+  const Value a = in[0];
+  const Value b = in[1];
+  RequireComputable(a.dtype());
+  Require(a.dtype() == b.dtype() && a.rank() >= 2 && b.rank() >= 2, "cannot multiply {} by {}",
+          a.type(), b.type());
   in.sizes().RequireEqual(a.dim(-1), b.dim(-2), "the number of columns on the left of a product");
   Dims shape = in.sizes().Broadcast(std::span(a.shape()).first(a.rank() - 2),
                                     std::span(b.shape()).first(b.rank() - 2));
   shape.insert(shape.end(), {a.dim(-2), b.dim(-1)});
-  return {DType::kFloat32, std::move(shape)};
+  return {a.dtype(), std::move(shape)};
 }
 
 void MatMul::Reference(const Call& call) const {
@@ -26,19 +30,60 @@ void MatMul::Reference(const Call& call) const {
   PerAxis b_strides = BroadcastStrides(b.shape, rank);
   a_strides[rank - 1] = 0;
   b_strides[rank - 2] = 0;
-  PerAxis index = {};
-  for (int64_t i = 0; i < y.size(); ++i, Advance(index, y.shape)) {
-    double sum = 0;
-    for (int64_t k = 0; k < a.columns(); ++k) {
-      sum += double{a.as()[Offset(index, a_strides) + k]} *
-             b.as()[Offset(index, b_strides) + k * b.columns()];
+  const int64_t depth = a.columns();
+  const int64_t width = b.columns();
+  VisitComputable(y.dtype, [&]<class T>(T) {
+    using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+    PerAxis index = {};
+    for (T& result : std::span(y.as<T>(), y.size())) {
+      const int64_t row = Offset(index, a_strides);
+      const int64_t column = Offset(index, b_strides);
+      Sum sum = 0;
+      for (int64_t k = 0; k < depth; ++k) {
+        sum +=
+            static_cast<Sum>(a.as<T>()[row + k]) * static_cast<Sum>(b.as<T>()[column + k * width]);
+      }
+      result = static_cast<T>(sum);
+      Advance(index, y.shape);
     }
-    y.as()[i] = static_cast<float>(sum);
-  }
+  });
 }
 
 double MatMul::Flops(const Call& call) const {
   return 2.0 * static_cast<double>(call.outputs[0].size() * call.inputs[0].columns());
+}
+
+TensorType Determinant::Infer(const Operands& in) const {
+  const Value x = in[0].dtype() == DType::kFloat64 ? in[0] : in.Float(0);
+  in.sizes().RequireEqual(x.dim(-1), x.dim(-2), "the number of columns of a square matrix");
+  return {x.dtype(), {x.shape().begin(), x.shape().end() - 2}};
+}
+
+void Determinant::Reference(const Call& call) const {
+  const View x = call.inputs[0];
+  const View y = call.outputs[0];
+  const int64_t n = x.columns();
+  auto* all = reinterpret_cast<double*>(call.workers.SharedScratch(2 * (x.size() + y.size())));
+  ConvertElements(x, {all, DType::kFloat64, x.shape, true});
+  double* results = all + x.size();
+  for (int64_t item = 0; item < y.size(); ++item) {
+    // Gaussian elimination, with the largest pivot of each column.
+    const auto row = [&](int64_t index) { return all + (item * n + index) * n; };
+    double& result = results[item] = 1;
+    for (int64_t k = 0; k < n && result != 0; ++k) {
+      for (int64_t i = k + 1; i < n; ++i) {
+        if (std::abs(row(i)[k]) <= std::abs(row(k)[k])) continue;
+        std::swap_ranges(row(i), row(i + 1), row(k));
+        result = -result;
+      }
+      result *= row(k)[k];
+      for (int64_t i = k + 1; i < n; ++i) {
+        const double factor = row(i)[k] / row(k)[k];
+        for (int64_t j = k; j < n; ++j) row(i)[j] -= factor * row(k)[j];
+      }
+    }
+  }
+  ConvertElements({results, DType::kFloat64, y.shape, true}, y);
 }
 
 void Attention::Visit(Fields& field) { field("scale", scale); }

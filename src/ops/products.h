@@ -4,13 +4,21 @@
 
 namespace proa::core {
 
-/// [..., M, K] times [..., K, N], where the leading axes broadcast.
+/// [..., M, K] times [..., K, N], where the leading axes broadcast. Any dtype will do.
 struct MatMul {
   static constexpr std::string_view kName = "MatMul";
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   double Flops(const Call& call) const;
+};
+
+/// Of each float32 or float64 matrix in [..., N, N].
+struct Determinant {
+  static constexpr std::string_view kName = "Determinant";
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
 };
 
 /// softmax(scale * query . key + mask) . value, for each batch item and head.

@@ -3,9 +3,48 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
+
 #include "graph/enum_fields.h"
+#include "ops/lines.h"
+#include "ops/scalars.h"
 
 namespace proa::core {
+namespace {
+
+/// A reduction in progress. The maximum and the minimum pass over NaNs.
+template <class T>
+class Total {
+ public:
+  explicit Total(Reduce::Fn fn) : fn_(fn), value_(fn == Reduce::Fn::kProduct ? 1 : 0) {
+    using Limits = std::numeric_limits<T>;
+    if (fn == Reduce::Fn::kMin) value_ = Limits::has_infinity ? Limits::infinity() : Limits::max();
+    if (fn == Reduce::Fn::kMax) {
+      value_ = Limits::has_infinity ? -Widest<T>{Limits::infinity()} : Widest<T>{Limits::lowest()};
+    }
+  }
+
+  void Add(Widest<T> element) {
+    switch (fn_) {
+      case Reduce::Fn::kMax: value_ = std::max(value_, element); break;
+      case Reduce::Fn::kMin: value_ = std::min(value_, element); break;
+      case Reduce::Fn::kProduct: value_ = Combined(Binary::Fn::kMul, value_, element); break;
+      default: value_ = Combined(Binary::Fn::kAdd, value_, element);
+    }
+  }
+
+  T Result(int64_t count) const {
+    // The mean of no floats is NaN, and that of no integers is 0.
+    const bool divides = fn_ == Reduce::Fn::kMean && (count > 0 || std::is_floating_point_v<T>);
+    return static_cast<T>(divides ? value_ / static_cast<Widest<T>>(count) : value_);
+  }
+
+ private:
+  Reduce::Fn fn_;
+  Widest<T> value_;
+};
+
+}  // namespace
 
 void Reduce::Visit(Fields& field) {
   field("fn", fn);
@@ -13,12 +52,13 @@ void Reduce::Visit(Fields& field) {
 }
 
 TensorType Reduce::Infer(const Operands& in) const {
-  TensorType type = in.Float(0).type();
+  TensorType type = in[0].type();
+  RequireComputable(type.dtype);
   Require(!axes.empty(), "a reduction needs an axis");
   Require(std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end(),
           "the axes {} must ascend", Listed(axes));
   for (const int64_t axis : axes) {
-    Require(axis >= 0 && axis < in[0].rank(), "{} has no axis {}", in[0].type(), axis);
+    RequireAxis(in[0], axis);
     type.shape[axis] = 1;
   }
   return type;
@@ -32,21 +72,59 @@ void Reduce::Reference(const Call& call) const {
   reduced.fill(1);
   for (const int64_t axis : axes) reduced[axis] = x.shape[axis];
   const int64_t count = Product(reduced);
+  // The last of the axes has a loop of its own, and each run along it is one step of `inner`.
+  const int64_t length = std::exchange(reduced[axes.back()], 1);
+  const int64_t runs = count > 0 ? count / length : 0;
+  const int64_t step = strides[axes.back()];
 
-  PerAxis outer = {};
-  for (int64_t i = 0; i < y.size(); ++i, Advance(outer, y.shape)) {
-    double result = fn == Fn::kMax ? -INFINITY : 0;
-    PerAxis inner = {};
-    for (int64_t j = 0; j < count; ++j, Advance(inner, {reduced.data(), x.rank()})) {
-      const double element = x.as()[Offset(outer, strides) + Offset(inner, strides)];
-      result = fn == Fn::kMax ? std::max(result, element) : result + element;
+  VisitComputable(x.dtype, [&]<class T>(T) {
+    PerAxis outer = {};
+    for (T& result : std::span(y.as<T>(), y.size())) {
+      Total<T> total(fn);
+      PerAxis inner = {};
+      for (int64_t run = 0; run < runs; ++run, Advance(inner, {reduced.data(), x.rank()})) {
+        const T* first = x.as<T>() + Offset(outer, strides) + Offset(inner, strides);
+        for (int64_t i = 0; i < length; ++i) total.Add(first[i * step]);
+      }
+      result = total.Result(count);
+      Advance(outer, y.shape);
     }
-    y.as()[i] = static_cast<float>(fn == Fn::kMean ? result / static_cast<double>(count) : result);
-  }
+  });
 }
 
 std::string Reduce::Details() const {
-  return Format("{} {}", fn == Fn::kSum ? "sum" : fn == Fn::kMean ? "mean" : "max", Listed(axes));
+  constexpr auto kNames = std::to_array<std::string_view>({"sum", "mean", "max", "min", "product"});
+  return Format("{} {}", kNames.at(static_cast<size_t>(fn)), Listed(axes));
+}
+
+void Cumulate::Visit(Fields& field) {
+  field("fn", fn);
+  field("axis", axis);
+  field("exclusive", exclusive);
+  field("reverse", reverse);
+}
+
+TensorType Cumulate::Infer(const Operands& in) const {
+  RequireComputable(in[0].dtype());
+  RequireAxis(in[0], axis);
+  return in[0].type();
+}
+
+void Cumulate::Reference(const Call& call) const {
+  const View x = call.inputs[0];
+  const Lines lines(x.shape, axis);
+  VisitComputable(x.dtype, [&]<class T>(T) {
+    for (int64_t line = 0; line < lines.count; ++line) {
+      const int64_t start = lines.Start(line);
+      Total<T> total(fn);
+      for (int64_t i = 0; i < lines.length; ++i) {
+        const int64_t offset = start + (reverse ? lines.length - 1 - i : i) * lines.step;
+        const Total<T> before = total;
+        total.Add(x.as<T>()[offset]);
+        call.outputs[0].as<T>()[offset] = exclusive ? before.Result(i) : total.Result(i + 1);
+      }
+    }
+  });
 }
 
 TensorType Softmax::Infer(const Operands& in) const {

@@ -4,11 +4,11 @@
 
 namespace proa::core {
 
-/// Reduces some axes to size 1.
+/// Reduces some axes to size 1. Of booleans, the maximum is "any" and the minimum is "all".
 struct Reduce {
   static constexpr std::string_view kName = "Reduce";
 
-  enum class Fn : uint8_t { kSum, kMean, kMax };
+  enum class Fn : uint8_t { kSum, kMean, kMax, kMin, kProduct };
 
   Fn fn = Fn::kSum;
   /// Ascending, and in [0, rank).
@@ -17,6 +17,23 @@ struct Reduce {
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   std::string Details() const;
+  void Visit(Fields& field);
+};
+
+/// Each element becomes the reduction of those up to it along an axis.
+struct Cumulate {
+  static constexpr std::string_view kName = "Cumulate";
+
+  Reduce::Fn fn = Reduce::Fn::kSum;
+  /// In [0, rank).
+  int64_t axis = 0;
+  /// Whether an element itself is left out.
+  bool exclusive = false;
+  /// Whether to start at the end.
+  bool reverse = false;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
   void Visit(Fields& field);
 };
 

@@ -11,7 +11,8 @@ void Sizes::Visit(Fields& field) {
 }
 
 TensorType Sizes::Infer(const Operands&) const {
-  Require(dtype == DType::kInt32 || dtype == DType::kInt64, "sizes cannot be {}", dtype);
+  Require(dtype == DType::kInt32 || dtype == DType::kInt64 || dtype == DType::kBool,
+          "sizes cannot be {}", dtype);
   Require(CheckedSize(dtype, shape) == std::ssize(elements), "{} sizes do not fill shape {}",
           elements.size(), Listed(shape));
   return {dtype, {shape.begin(), shape.end()}};

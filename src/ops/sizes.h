@@ -9,8 +9,8 @@ namespace proa::core {
 /// The most elements that a tensor of symbolic sizes may have.
 inline constexpr int64_t kMaxSymbolicElements = 64;
 
-/// An int32 or int64 tensor whose elements are symbolic. The builder computes on them at load, so
-/// a node of this kind runs only if its elements are used as data.
+/// An int32, int64 or boolean tensor whose elements are symbolic. The builder computes on them at
+/// load, so a node of this kind runs only if its elements are used as data.
 struct Sizes {
   static constexpr std::string_view kName = "Sizes";
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "ops/compose.h"
+#include "ops/ordering.h"
+#include "ops/padding.h"
 #include "optimize/rewrite.h"
 
 namespace proa::core {
@@ -34,7 +36,15 @@ Value MergeReshapes(Value root, GraphBuilder& b) {
 
 /// The same operator for operands that have not been through `perm`, if it has one.
 std::optional<Op> BeforeTranspose(const Op& op, const Permutation& perm) {
-  if (op.As<Unary>() || op.As<Binary>() || op.As<Cast>()) return op;
+  if (op.As<Unary>() || op.As<Binary>() || op.As<Compare>() || op.As<Where>() || op.As<Cast>()) {
+    return op;
+  }
+  if (const auto* pad = op.As<Pad>()) {
+    return Pad{pad->mode, Permuted(pad->before, Inverse(perm)),
+               Permuted(pad->after, Inverse(perm))};
+  }
+  if (const auto* arg = op.As<ArgExtreme>())
+    return ArgExtreme{perm[arg->axis], arg->largest, arg->last};
   if (const auto* concat = op.As<Concat>()) return Concat{perm[concat->axis]};
   if (const auto* slice = op.As<Slice>()) return Slice{Permuted(slice->axes, Inverse(perm))};
   if (const auto* reduce = op.As<Reduce>()) {

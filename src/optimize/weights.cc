@@ -12,7 +12,7 @@ namespace proa::core {
 namespace {
 
 Value MatMulAsLinear(Value root, GraphBuilder& b) {
-  if (ProducedBy<MatMul>(root) == nullptr) return {};
+  if (ProducedBy<MatMul>(root) == nullptr || root.dtype() != DType::kFloat32) return {};
   const Value weights = OperandOf(root, 1);
   if (weights.constant() == nullptr || weights.rank() != 2) return {};
   return b.Apply(Linear{}, root.producer()->inputs);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/simd/targets.h"
+#include "ops/scalars.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/elementwise.cc"
@@ -45,8 +46,13 @@ void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
     case kAbs: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Abs(v); });
     case kFloor: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Floor(v); });
     case kCeil: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Ceil(v); });
+    case kRound: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Round(v); });
+    case kTrunc: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Trunc(v); });
     case kLog:
       for (int64_t i = 0; i < count; ++i) y[i] = std::log(x[i]);
+      return;
+    default:
+      for (int64_t i = 0; i < count; ++i) y[i] = static_cast<float>(op(x[i]));
   }
 }
 
@@ -76,6 +82,9 @@ void ApplyBinary(Binary op, const float* a, const float* b, float* y, int64_t co
       });
     case kPow:
       for (int64_t i = 0; i < count; ++i) y[i] = std::pow(a[i], b[i]);
+      return;
+    default:
+      for (int64_t i = 0; i < count; ++i) y[i] = Combined(op.fn, a[i], b[i]);
   }
 }
 
