@@ -74,7 +74,8 @@ void MeasureRuns(const Engine& engine, Workload& workload, const BenchArguments&
     measured.latencies.push_back(TimeRun(engine, inputs));
     Shape sizes;
     for (const auto& [name, view] : inputs) {
-      sizes.insert(sizes.end(), view.shape().begin(), view.shape().end());
+      const Shape& shape = view.dense().shape();
+      sizes.insert(sizes.end(), shape.begin(), shape.end());
     }
     shapes.insert(std::move(sizes));
   });

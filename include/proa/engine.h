@@ -23,6 +23,11 @@ struct Options {
   std::string device = "cpu";
   /// One of InstructionSets(). Empty means the best one.
   std::string instruction_set = {};
+  /// A run past either limit throws LimitError, and 0 sets none. The batch is the number of
+  /// sequences in a ragged input, and else the first size of an input, where that varies.
+  int64_t max_batch = 0;
+  /// The bytes that one run may use besides its weights, inputs and outputs.
+  int64_t max_workspace = 0;
 };
 
 /// A fixed size, or the name or formula of one that varies.
@@ -33,11 +38,43 @@ struct TensorInfo {
   DType dtype = DType::kFloat32;
   std::vector<Size> shape;
   int lod_level = 0;
+  /// Whether it is a sparse matrix.
+  bool sparse = false;
+};
+
+/// An input or an output. They are numbered together, the inputs first.
+struct Binding : TensorInfo {
+  enum class Direction : uint8_t { kInput, kOutput };
+
+  size_t index = 0;
+  Direction direction = Direction::kInput;
+};
+
+struct NamedShape {
+  std::string name;
+  Shape shape;
+  /// For a ragged tensor, the number of sequences on each level.
+  std::vector<int64_t> sequences = {};
+};
+
+/// The caller's memory for an output. It may be larger than a run needs.
+struct OutputBuffer {
+  template <class T>
+  OutputBuffer(std::string_view output, T* first, size_t elements)
+      : OutputBuffer(output, first, DTypeOf<T>(), elements) {}
+  OutputBuffer(std::string_view output, void* first, DType type, size_t elements)
+      : name(output), data(first), dtype(type), capacity(elements) {}
+
+  std::string_view name;
+  void* data;
+  DType dtype;
+  size_t capacity;
 };
 
 /// What the model's files hold.
 struct ModelInfo {
-  /// "paddle" (ProgramDesc), "pir" or "onnx".
+  /// "paddle" (ProgramDesc), "pir", "onnx", or "builder" for a network made in code. A saved
+  /// engine reports its source model.
   std::string format;
   /// How often each operator occurs, under the format's own names.
   std::map<std::string, int64_t> operators;
@@ -78,21 +115,38 @@ class PROA_API Engine {
 
   const std::vector<TensorInfo>& inputs() const;
   const std::vector<TensorInfo>& outputs() const;
+  std::vector<Binding> bindings() const;
   const std::map<std::string, std::string>& metadata() const;
   const ModelInfo& model() const;
   /// The options in force, with the defaults resolved.
   const Options& options() const;
   std::vector<StageInfo> Stages() const;
 
+  /// The shapes that a run on inputs of these shapes gives. A size that depends on data is -1.
+  std::vector<NamedShape> OutputShapes(const std::vector<NamedShape>& inputs) const;
+
   /// Returns the outputs in the model's order. Row-major inputs of the model's dtype are read in
   /// place. Another float type is converted, as is another integer type if every value fits.
-  Tensors Run(std::span<const NamedView> inputs) const;
-  Tensors Run(std::initializer_list<NamedView> inputs) const {
-    return Run(std::span(inputs.begin(), inputs.size()));
+  ///
+  /// An output that has a buffer is computed straight into it, and its tensor points there. No
+  /// buffer may overlap an input or another buffer.
+  Tensors Run(std::span<const NamedView> inputs, std::span<const OutputBuffer> buffers = {}) const;
+  Tensors Run(std::initializer_list<NamedView> inputs,
+              std::initializer_list<OutputBuffer> buffers = {}) const {
+    return Run(std::span(inputs.begin(), inputs.size()),
+               std::span(buffers.begin(), buffers.size()));
   }
+  /// The same, with the inputs in the model's order.
+  Tensors RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers = {}) const;
 
   /// Runs once, and times each stage.
   std::vector<StageProfile> Profile(std::span<const NamedView> inputs) const;
+
+  /// Writes the optimized graph and its weights as a `.proa` file, which Load reads on any machine.
+  /// An existing file is replaced atomically.
+  void Save(const std::filesystem::path& path) const;
+  /// The contents of that file, for LoadFromMemory.
+  std::vector<std::byte> SaveToMemory() const;
 
  private:
   std::shared_ptr<const Impl> impl_;
@@ -102,7 +156,7 @@ class PROA_API Engine {
 PROA_API Engine Load(const std::filesystem::path& path, const Options& options = {});
 
 /// Loads a model from memory, which is not needed afterwards. `params` holds a Paddle model's
-/// weights, and is empty for ONNX.
+/// weights, and is empty for any other.
 PROA_API Engine LoadFromMemory(std::span<const std::byte> model, std::span<const std::byte> params,
                                const Options& options = {});
 

@@ -11,35 +11,12 @@
 
 #include "proa/dtype.h"
 #include "proa/export.h"
+#include "proa/view.h"
 
 namespace proa {
 
-using Shape = std::vector<int64_t>;
-
-/// The most axes that a tensor may have.
-inline constexpr size_t kMaxRank = 8;
-
-/// A read-only tensor in the caller's memory, which must outlive the view.
-class PROA_API TensorView {
- public:
-  /// `strides` count elements and may be zero or negative. None means row-major.
-  TensorView(const void* data, DType dtype, Shape shape, std::vector<int64_t> strides = {});
-
-  template <class T>
-  TensorView(const T* data, Shape shape) : TensorView(data, DTypeOf<T>(), std::move(shape)) {}
-
-  const void* data() const { return data_; }
-  DType dtype() const { return dtype_; }
-  const Shape& shape() const { return shape_; }
-  /// Empty if the view is row-major.
-  const std::vector<int64_t>& strides() const { return strides_; }
-
- private:
-  const void* data_;
-  DType dtype_;
-  Shape shape_;
-  std::vector<int64_t> strides_;
-};
+/// Offsets by level, as in TensorView::lod().
+using Lod = std::vector<std::vector<int64_t>>;
 
 /// A row-major tensor. Copies share their elements, which live as long as any copy does.
 class PROA_API Tensor {
@@ -48,7 +25,7 @@ class PROA_API Tensor {
   Tensor(DType dtype, Shape shape);
   /// Shares `data`, which must hold the whole shape and be aligned for the dtype.
   Tensor(DType dtype, Shape shape, std::shared_ptr<void> data);
-  /// Copies the elements of a view.
+  /// Copies the elements and the offsets of a view.
   explicit Tensor(const TensorView& view);
 
   DType dtype() const { return dtype_; }
@@ -71,10 +48,14 @@ class PROA_API Tensor {
     return {static_cast<const T*>(data()), static_cast<size_t>(size_)};
   }
 
-  /// The same elements in another shape of the same size.
+  /// Empty unless the tensor is ragged.
+  const Lod& lod() const;
+  /// The same elements with these offsets, which are checked when they are used.
+  Tensor WithLod(Lod lod) const;
+  /// The same elements in another shape of the same size, without offsets.
   Tensor Reshaped(Shape shape) const;
 
-  operator TensorView() const { return {data(), dtype_, shape_}; }
+  operator TensorView() const;
 
  private:
   void RequireDType(DType wanted) const;
@@ -83,11 +64,7 @@ class PROA_API Tensor {
   Shape shape_;
   int64_t size_;
   std::shared_ptr<void> data_;
-};
-
-struct NamedView {
-  std::string_view name;
-  TensorView view;
+  std::shared_ptr<const Lod> lod_;
 };
 
 struct NamedTensor {

@@ -83,7 +83,9 @@ std::vector<StageInfo> Engine::Stages() const {
   return stages;
 }
 
-Tensors Engine::Run(std::span<const NamedView> inputs) const { return impl_->Run(inputs, nullptr); }
+Tensors Engine::Run(std::span<const NamedView> inputs, std::span<const OutputBuffer>) const {
+  return impl_->Run(inputs, nullptr);
+}
 
 std::vector<StageProfile> Engine::Profile(std::span<const NamedView> inputs) const {
   std::vector<StageProfile> profile;

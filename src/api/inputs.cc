@@ -20,7 +20,8 @@ std::string ShapeText(const TensorInfo& info) {
 
 /// The tensor as a row-major one of `dtype`, in place if it already is that.
 View Conform(const NamedView& input, DType dtype, std::vector<Tensor>& copies) {
-  const auto& [name, given] = input;
+  const std::string_view name = input.name;
+  const TensorView& given = input.view.dense();
   Require<InputError>(
       IsFloat(given.dtype()) == IsFloat(dtype) && IsInteger(given.dtype()) == IsInteger(dtype),
       "input '{}' must be {}, but is {}", name, dtype, given.dtype());
@@ -44,7 +45,7 @@ View Conform(const NamedView& input, DType dtype, std::vector<Tensor>& copies) {
 InputSignature::InputSignature(const Graph& graph) {
   const Constraints& constraints = graph.constraints();
   std::map<int, AxisRule> first_uses;
-  for (const auto& [name, value] : graph.inputs()) {
+  for (const auto& [name, value, part] : graph.inputs()) {
     TensorInfo info = {name, value.dtype()};
     std::vector<AxisRule> rules;
     for (const Dim& size : value.shape()) {

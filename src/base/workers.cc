@@ -14,12 +14,29 @@ int64_t Workers::TasksFor(int64_t cycles) const {
   return threads() * std::clamp<int64_t>(cycles / threads() / kBalancingTask, 1, kTasksPerThread);
 }
 
+void Workers::StartRun(size_t limit) {
+  ++run_;
+  claimed_ = 0;
+  limit_ = limit;
+}
+
+std::byte* Workers::Reserve(Workspace& workspace, size_t bytes) {
+  if (std::exchange(workspace.run_, run_) != run_) workspace.claimed_ = 0;
+  if (bytes > workspace.claimed_) {
+    claimed_ += bytes - std::exchange(workspace.claimed_, bytes);
+    Require<LimitError>(limit_ == 0 || claimed_ <= limit_,
+                        "the run needs at least {} bytes of workspace, and max_workspace is {}",
+                        claimed_, limit_);
+  }
+  return workspace.pages_.Reserve(bytes);
+}
+
 void Workers::ForSequence(int64_t count, int64_t scratch_floats,
                           FunctionRef<void(int64_t, bool, float*)> task) {
   // The slack keeps one thread's prefetches out of the next one's lines.
   const int64_t stride = RoundUp(scratch_floats, kAlignment) + kAlignment;
   auto* scratch =
-      reinterpret_cast<float*>(scratch_.Reserve(CheckedMul(stride, threads() * sizeof(float))));
+      reinterpret_cast<float*>(Reserve(scratch_, CheckedMul(stride, threads() * sizeof(float))));
   const int64_t first_serial = std::exchange(next_serial_, next_serial_ + count + 1);
   const auto run = [=, progress = progress_.data()](int64_t index, int thread) {
     const int64_t serial = first_serial + index;

@@ -26,6 +26,20 @@ struct Range {
   }
 };
 
+/// A part of a run's working memory, which Workers::Reserve hands out.
+class Workspace {
+ public:
+  size_t capacity() const { return pages_.capacity(); }
+
+ private:
+  friend class Workers;
+
+  PageBuffer pages_;
+  /// The most that the run `run_` has asked of it.
+  size_t claimed_ = 0;
+  int64_t run_ = -1;
+};
+
 /// What one run computes with: a pool's threads, and scratch memory of its own.
 class Workers {
  public:
@@ -58,8 +72,14 @@ class Workers {
 
   /// Memory that carries results from one loop of a kernel to its next.
   float* SharedScratch(int64_t floats) {
-    return reinterpret_cast<float*>(shared_.Reserve(floats * sizeof(float)));
+    return reinterpret_cast<float*>(Reserve(shared_, floats * sizeof(float)));
   }
+
+  /// Starts to count working memory anew. A `limit` of 0 is none.
+  void StartRun(size_t limit);
+  /// Returns at least `bytes`, and may invalidate earlier results for that workspace. Throws
+  /// LimitError if the run then needs more than its limit, whatever earlier runs have left.
+  std::byte* Reserve(Workspace& workspace, size_t bytes);
 
   size_t MemoryBytes() const { return scratch_.capacity() + shared_.capacity(); }
 
@@ -73,8 +93,11 @@ class Workers {
   std::vector<Progress> progress_;
   /// Counts the tasks of all loops, with a gap between one loop and the next.
   int64_t next_serial_ = 1;
-  PageBuffer scratch_;
-  PageBuffer shared_;
+  Workspace scratch_;
+  Workspace shared_;
+  int64_t run_ = 0;
+  size_t claimed_ = 0;
+  size_t limit_ = 0;
 };
 
 }  // namespace proa::core

@@ -11,6 +11,9 @@ class ConvKernel final : public LayerKernel {
         product_(isa, WeightsOf(node).as(), WeightsOf(node).rows(), WeightsOf(node).columns(),
                  BiasOf(node), op.groups, op.epilogue) {}
 
+  bool CanUnpack(size_t operand) const override { return operand == kLayerWeights; }
+  void Unpack(size_t, const View& to) const override { product_.Unpack(to.as()); }
+
   Traits TraitsFor(const Images& images) const override {
     return {.cycles_per_pixel = product_.CyclesPerPixel(),
             .channel_blocks = product_.channel_blocks(),

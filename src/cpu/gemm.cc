@@ -49,6 +49,17 @@ void PackedMatrix::Pack(const StridedMatrix& matrix, const float* bias) {
   PackInto(static_cast<float*>(owned_.get()), matrix, bias);
 }
 
+void PackedMatrix::Unpack(float* matrix, int64_t row_stride) const {
+  for (int64_t panel = 0; panel < panels_; ++panel) {
+    const Range columns = ColumnsOf({panel, panel + 1});
+    const int64_t width = RoundUp(columns.size(), routines_->lanes);
+    for (int64_t row = 0; row < depth_; ++row) {
+      std::copy_n(Panel(columns) + (row + 1) * width, columns.size(),
+                  matrix + row * row_stride + columns.begin);
+    }
+  }
+}
+
 void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, float* sums,
                 const float* residual, int64_t count) {
   constexpr Binary kAdd = {Binary::Fn::kAdd};

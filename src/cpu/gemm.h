@@ -34,6 +34,8 @@ class PackedMatrix {
   void PackInto(float* memory, const StridedMatrix& matrix, const float* bias = nullptr);
   /// Packs into memory of its own.
   void Pack(const StridedMatrix& matrix, const float* bias = nullptr);
+  /// The inverse, without the bias.
+  void Unpack(float* matrix, int64_t row_stride) const;
 
   Range ColumnsOf(Range panels) const;
   const float* Panel(Range columns) const { return data_ + columns.begin * (depth_ + 1); }

@@ -14,6 +14,9 @@ class LinearKernel final : public LayerKernel {
     weights_.Pack({WeightsOf(node).as(), weights_.columns()}, BiasOf(node));
   }
 
+  bool CanUnpack(size_t operand) const override { return operand == kLayerWeights; }
+  void Unpack(size_t, const View& to) const override { weights_.Unpack(to.as(), to.columns()); }
+
   Traits TraitsFor(const Images& images) const override {
     const bool is_gated = images.inputs[kLayerGate].data != nullptr;
     return {.cycles_per_pixel = weights_.CyclesPerRow(),

@@ -42,6 +42,13 @@ WindowProduct::WindowProduct(Isa isa, const float* weights, int64_t depth, int64
   }
 }
 
+void WindowProduct::Unpack(float* weights) const {
+  for (const PackedMatrix& group : groups_) {
+    group.Unpack(weights, group.columns() * std::ssize(groups_));
+    weights += group.columns();
+  }
+}
+
 int64_t WindowProduct::channel_blocks() const {
   return groups_.size() > 1 ? std::ssize(groups_) : groups_[0].panels();
 }

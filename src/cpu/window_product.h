@@ -15,6 +15,8 @@ class WindowProduct {
   WindowProduct(Isa isa, const float* weights, int64_t depth, int64_t channels, const float* bias,
                 int64_t groups, const Epilogue& epilogue);
 
+  void Unpack(float* weights) const;
+
   /// These are its groups if it has several, or else its panels.
   int64_t channel_blocks() const;
   int64_t CyclesPerPixel() const { return std::ssize(groups_) * groups_[0].CyclesPerRow(); }

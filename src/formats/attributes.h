@@ -54,6 +54,8 @@ class Attributes {
   void Ignore(std::initializer_list<std::string_view> names);
   /// Throws UnsupportedError if some attribute was neither read nor ignored.
   void RequireAllRead() const;
+  /// Null if the attribute is absent.
+  const Content* Read(std::string_view name);
 
  private:
   struct Entry {
@@ -61,9 +63,6 @@ class Attributes {
     Content content;
     bool read = false;
   };
-
-  /// Null if the attribute is absent.
-  const Content* Read(std::string_view name);
 
   std::vector<Entry> entries_;
 };

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "ops/builder.h"
 
 namespace proa::core {
@@ -16,6 +17,13 @@ template <class Site>
 struct Converter {
   std::string_view type;
   void (*convert)(Site& op, GraphBuilder& b);
+};
+
+/// A converter that a user has added to the Registry. It takes the place of a built-in one.
+template <class Site>
+struct UserConverter {
+  std::string type;
+  std::function<void(Site& op, GraphBuilder& b)> convert;
 };
 
 /// A format's converters, by the operator's name.
@@ -28,13 +36,10 @@ class ConverterTable {
     }
   }
 
-  const Converter<Site>& at(std::string_view type) const { return *by_type_.at(type); }
-
-  std::vector<std::string> Types() const {
-    std::vector<std::string> types;
-    for (const auto& [type, converter] : by_type_) types.emplace_back(type);
-    return types;
-  }
+  bool HasBuiltIn(std::string_view type) const { return by_type_.contains(type); }
+  /// These two include the users' converters.
+  UserConverter<Site> at(std::string_view type, bool built_in_only = false) const;
+  std::vector<std::string> Types() const;
 
  private:
   std::map<std::string_view, const Converter<Site>*> by_type_;

@@ -1,6 +1,7 @@
 #include "graph/fields.h"
 
 #include <cctype>
+#include <utility>
 
 namespace proa::core {
 namespace {
@@ -113,6 +114,11 @@ void Fields::operator()(std::string_view name, DType& member) {
     names.emplace_back(NameOf(static_cast<DType>(i)));
   }
   member = static_cast<DType>(Choose(name, static_cast<size_t>(member), names));
+}
+
+void Fields::Rest(FieldMap& member) {
+  if (!reading_) return map_->insert(member.begin(), member.end());
+  for (auto& [name, field] : std::exchange(*map_, {})) member[name] = std::move(field);
 }
 
 size_t Fields::Length(std::string_view name, size_t length) {

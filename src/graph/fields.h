@@ -48,6 +48,9 @@ class Fields {
   void operator()(std::string_view name, std::string& member);
   void operator()(std::string_view name, DType& member);
 
+  /// For an operator whose attributes are not known beforehand: all that no member has taken.
+  void Rest(FieldMap& member);
+
   /// Needs graph/enum_fields.h.
   template <class E>
     requires std::is_enum_v<E>

@@ -14,24 +14,34 @@ bool IsUnused(const Node& node) {
          std::ranges::all_of(node.outputs, [](Value value) { return IsUnused(value); });
 }
 
+bool StartsTensor(Part part) { return part == Part::kElements || part == Part::kSparseShape; }
+
+bool HasTensor(const auto& ports, std::string_view name) {
+  return std::ranges::any_of(ports, [&](const auto& port) { return port.name == name; });
+}
+
 }  // namespace
 
 Value Graph::NewValue(Value::Data data) { return Value(&values_.emplace_back(std::move(data))); }
 
-Value Graph::AddInput(std::string name, TensorType type) {
-  Require(std::ranges::count(inputs_, name, &GraphInput::name) == 0, "two inputs are named '{}'",
-          name);
+Value Graph::AddInput(std::string name, TensorType type, Part part) {
+  Require(!StartsTensor(part) || !HasTensor(inputs_, name), "two inputs are named '{}'", name);
   Require<LimitError>(type.shape.size() <= kMaxRank, "input '{}' has rank {}, and the limit is {}",
                       name, type.shape.size(), kMaxRank);
-  inputs_.push_back({std::move(name), NewValue({std::move(type)})});
+  inputs_.push_back({std::move(name), NewValue({std::move(type)}), part});
   return inputs_.back().value;
 }
 
 void Graph::AddOutput(GraphOutput output) {
-  Require(std::ranges::count(outputs_, output.name, &GraphOutput::name) == 0,
+  Require(!StartsTensor(output.part) || !HasTensor(outputs_, output.name),
           "two outputs are named '{}'", output.name);
   output.value.data_->is_output = true;
   outputs_.push_back(std::move(output));
+}
+
+void Graph::RemoveOutputs() {
+  for (const GraphOutput& output : outputs_) output.value.data_->is_output = false;
+  outputs_.clear();
 }
 
 Value Graph::AddConstant(Tensor tensor) {
@@ -102,6 +112,12 @@ void Graph::ResolveSizes() {
       for (Dim& size : output.data_->type.shape) size = constraints_.Resolve(size);
     }
   }
+}
+
+Value AddLevelInput(Graph& graph, const std::string& name, size_t outer) {
+  const Dim count = graph.constraints().NewSymbol(
+      Format("{}.sequences{}", name, outer > 0 ? std::to_string(outer) : ""));
+  return graph.AddInput(name, {DType::kInt64, {count}}, Part::kLevel);
 }
 
 std::string ToString(const Graph& graph) {

@@ -32,10 +32,28 @@ const T* ProducedBy(Value value) {
 /// An operand of the node that computes `value`.
 inline Value OperandOf(Value value, size_t index = 0) { return value.producer()->Optional(index); }
 
+/// A ragged or sparse tensor of the caller's is several inputs or outputs of one name, and this
+/// tells them apart. Saved engines hold these numbers.
+enum class Part : uint8_t {
+  kElements,
+  /// Where each sequence ends, as int64. There is one per level, the outermost first.
+  kLevel,
+  /// An empty tensor [0, rows, columns] that stands for a sparse matrix.
+  kSparseShape,
+  // A sparse matrix line by line, as the operands of SparseMatMul.
+  kRowEnds,
+  kRowIndices,
+  kRowValues,
+  kColumnEnds,
+  kColumnIndices,
+  kColumnValues,
+};
+
 struct GraphInput {
   std::string name;
   /// Each of its sizes is a constant or a lone symbol.
   Value value;
+  Part part = Part::kElements;
 };
 
 struct GraphOutput {
@@ -43,6 +61,7 @@ struct GraphOutput {
   Value value;
   /// Axes that the caller does not see in a run where their size is 1.
   std::vector<int64_t> dropped_if_one = {};
+  Part part = Part::kElements;
 };
 
 /// Nodes in an order that they can run in, and the values between them.
@@ -55,8 +74,9 @@ class Graph {
   Graph& operator=(Graph&&) noexcept = default;
 
   /// Both throw ModelError for a name that is taken.
-  Value AddInput(std::string name, TensorType type);
+  Value AddInput(std::string name, TensorType type, Part part = Part::kElements);
   void AddOutput(GraphOutput output);
+  void RemoveOutputs();
 
   Value AddConstant(Tensor tensor);
   /// Inserts a node whose shape rule has given `types`.
@@ -68,8 +88,11 @@ class Graph {
   void EraseUnused();
   /// In the shapes of all nodes, puts constants for the sizes that constraints tie to them.
   void ResolveSizes();
-  /// Frees a constant's elements, which nothing may read afterwards.
-  void ReleaseConstant(Value value) { value.data_->constant.reset(); }
+  /// Frees a constant's elements. Afterwards only Value::Elements reads them, through `restore`.
+  void ReleaseConstant(Value value, std::function<Tensor()> restore) {
+    value.data_->constant.reset();
+    value.data_->restore = std::move(restore);
+  }
 
   std::list<Node>& nodes() { return nodes_; }
   const std::list<Node>& nodes() const { return nodes_; }
@@ -89,6 +112,11 @@ class Graph {
   std::vector<GraphOutput> outputs_;
   Constraints constraints_;
 };
+
+inline constexpr int64_t kMaxLodLevels = 64;
+
+/// Gives an input the next level of its LoD, which has `outer` levels so far.
+Value AddLevelInput(Graph& graph, const std::string& name, size_t outer);
 
 /// A line per node.
 std::string ToString(const Graph& graph);

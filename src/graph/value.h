@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "graph/dim.h"
 #include "tensor/view.h"
 
@@ -29,6 +30,8 @@ class Value {
     /// One entry per operand that reads the value.
     std::vector<Node*> users = {};
     bool is_output = false;
+    /// For a constant that only a kernel still holds, in a layout of its own.
+    std::function<Tensor()> restore = {};
   };
 
   Value() = default;
@@ -46,6 +49,10 @@ class Value {
 
   /// Null unless the elements are known at load.
   const Tensor* constant() const { return data_->constant ? &*data_->constant : nullptr; }
+  /// The same, even after a kernel has taken them over.
+  std::optional<Tensor> Elements() const {
+    return data_->restore ? data_->restore() : data_->constant;
+  }
   /// The element of a constant that has just one.
   std::optional<double> scalar() const;
 

@@ -52,7 +52,7 @@ View Context::ViewOf(const Plan::Operand& operand) const {
 
 size_t Context::MemoryBytes() const {
   size_t bytes = workers_.MemoryBytes();
-  for (const PageBuffer& arena : arenas_) bytes += arena.capacity();
+  for (const Workspace& arena : arenas_) bytes += arena.capacity();
   return bytes;
 }
 
@@ -102,7 +102,7 @@ void Context::PlaceBuffers(size_t segment) {
   const std::vector<size_t>& buffers = plan_->segments[segment].arena_buffers;
   std::ranges::transform(buffers, bytes_.begin(), bytes_of);
   std::byte* arena =
-      arenas_[segment].Reserve(plan_->segments[segment].layout.Place(bytes_, offsets_));
+      workers_.Reserve(arenas_[segment], plan_->segments[segment].layout.Place(bytes_, offsets_));
   for (size_t i = 0; i < buffers.size(); ++i) addresses_[buffers[i]] = arena + offsets_[i];
 
   for (size_t i = 0; i < results_.size(); ++i) {

@@ -56,7 +56,7 @@ class Context {
   /// By buffer.
   std::vector<void*> addresses_;
   /// By segment, so that one can grow while the values in an earlier one are alive.
-  std::vector<PageBuffer> arenas_;
+  std::vector<Workspace> arenas_;
   /// By output: memory that stages write to and that the caller will own.
   std::vector<std::shared_ptr<void>> results_;
   std::vector<ResultMemory> result_memory_;

@@ -17,9 +17,12 @@ class Kernel {
 
   virtual void Run(const Call& call) const = 0;
 
-  /// True for a constant operand that the kernel has packed for itself. The plan frees those, and
-  /// passes only their shape.
+  /// True for a constant operand that the kernel has packed for itself. It gets only their shape.
   virtual bool HasPacked(size_t /*operand*/) const { return false; }
+  /// Whether it can give such an operand back, bit for bit. If so the original is freed, and Unpack
+  /// serves to save the engine.
+  virtual bool CanUnpack(size_t /*operand*/) const { return false; }
+  virtual void Unpack(size_t /*operand*/, const View& /*to*/) const {}
 };
 
 /// Not present unless the operand is there and is a constant.

@@ -20,9 +20,14 @@ Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
     }
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Value input = node.inputs[i];
-      if (input && lowered.choice.kernel->HasPacked(i) &&
+      if (input && lowered.choice.kernel->CanUnpack(i) &&
           ++packed_uses[input] == input.users().size() && !input.is_output()) {
-        graph.ReleaseConstant(input);
+        graph.ReleaseConstant(input, [kernel = lowered.choice.kernel.get(), i,
+                                      dtype = input.dtype(), shape = input.constant()->shape()] {
+          const Tensor elements(dtype, shape);
+          kernel->Unpack(i, ViewOf(elements));
+          return elements;
+        });
       }
     }
   }

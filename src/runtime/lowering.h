@@ -36,8 +36,8 @@ struct LoweredUnit {
 /// In the order that they run.
 using Lowering = std::vector<LoweredUnit>;
 
-/// A unit per node. Frees each constant of the graph as soon as kernels have packed it for all of
-/// its users, so that the weights are never held twice.
+/// A unit per node. Frees each constant of the graph as soon as all of its users' kernels can
+/// unpack it, so that large weights are not held twice.
 Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels);
 
 }  // namespace proa::core

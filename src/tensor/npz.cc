@@ -114,7 +114,7 @@ std::string SerializeNpz(std::span<const NamedView> tensors) {
     if (member.starts_with('/')) member[0] = '_';
     local_headers.push_back(archive.m_archive_size);
     try {
-      const std::string array = SerializeNpy(view);
+      const std::string array = SerializeNpy(view.dense());
       archive.Check(mz_zip_writer_add_mem(&archive, member.c_str(), array.data(), array.size(),
                                           MZ_NO_COMPRESSION),
                     "cannot be added to the archive");

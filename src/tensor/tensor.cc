@@ -36,30 +36,11 @@ constexpr auto kDTypes = std::to_array<DTypeTraits>({
 });
 static_assert(kDTypes.size() == static_cast<size_t>(DType::kBool) + 1);
 
-bool IsRowMajor(ShapeSpan shape, ShapeSpan strides) {
-  const PerAxis expected = RowMajorStrides(shape);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1 && strides[axis] != expected[axis]) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 size_t SizeOf(DType dtype) { return kDTypes.at(static_cast<size_t>(dtype)).bytes; }
 
 std::string_view NameOf(DType dtype) { return kDTypes.at(static_cast<size_t>(dtype)).name; }
-
-TensorView::TensorView(const void* data, DType dtype, Shape shape, std::vector<int64_t> strides)
-    : data_(data), dtype_(dtype), shape_(std::move(shape)), strides_(std::move(strides)) {
-  const int64_t size = CheckedSize(dtype_, shape_);
-  Require<InputError>(data_ != nullptr || size == 0, "a view of shape {} has no data",
-                      Listed(shape_));
-  if (strides_.empty()) return;
-  Require<InputError>(strides_.size() == shape_.size(), "strides {} do not fit shape {}",
-                      Listed(strides_), Listed(shape_));
-  if (IsRowMajor(shape_, strides_)) strides_.clear();
-}
 
 Tensor::Tensor(DType dtype, Shape shape) : Tensor(dtype, std::move(shape), nullptr) {
   data_ = AllocateAligned(bytes());
@@ -75,6 +56,29 @@ Tensor::Tensor(const TensorView& view) : Tensor(view.dtype(), view.shape()) {
   PerAxis strides = RowMajorStrides(shape_);
   std::ranges::copy(view.strides(), strides.begin());
   CopyStrided(view.data(), strides, ViewOf(*this));
+  if (view.lod().empty()) return;
+  Lod lod;
+  for (const Offsets& level : view.lod()) {
+    std::vector<int64_t>& copy = lod.emplace_back(level.size());
+    for (size_t i = 0; i < copy.size(); ++i) copy[i] = level[i];
+  }
+  lod_ = std::make_shared<const Lod>(std::move(lod));
+}
+
+Tensor::operator TensorView() const {
+  const TensorView view(data(), dtype_, shape_);
+  return lod_ ? view.WithLod({lod_->begin(), lod_->end()}) : view;
+}
+
+const Lod& Tensor::lod() const {
+  static const Lod kNone;
+  return lod_ ? *lod_ : kNone;
+}
+
+Tensor Tensor::WithLod(Lod lod) const {
+  Tensor result = *this;
+  result.lod_ = lod.empty() ? nullptr : std::make_shared<const Lod>(std::move(lod));
+  return result;
 }
 
 Tensor Tensor::Reshaped(Shape shape) const {

@@ -19,7 +19,7 @@ std::string Serialize(const std::filesystem::path& extension, std::span<const Na
   Require<InputError>(extension == ".npy", "the extension must be .npy or .npz");
   Require<InputError>(tensors.size() == 1, "a .npy file holds one tensor, not {}; use .npz",
                       tensors.size());
-  return SerializeNpy(tensors[0].view);
+  return SerializeNpy(tensors[0].view.dense());
 }
 
 }  // namespace

@@ -19,12 +19,27 @@ TensorType InputType(const Variable& variable, SizeNames& names, Constraints& si
   return type;
 }
 
+void AddInput(const Port& input, SizeNames& names, Scope& scope, Graph& graph) {
+  const Variable& variable = scope.Declaration(input.variable);
+  const Value value = graph.AddInput(input.name, InputType(variable, names, graph.constraints()));
+  auto lod = std::make_shared<Levels>(Levels{.input = input.name, .graph = &graph});
+  while (std::ssize(lod->ends) < variable.lod_level) lod->AddInputLevel();
+  scope.Write(input.variable, {.value = value, .lod = std::move(lod)});
+}
+
+void AddOutput(const Port& output, const Scope& scope, Graph& graph) {
+  const Binding& binding = scope.Read(output.variable);
+  graph.AddOutput({output.name, binding.value, binding.dropped_if_one});
+  if (!binding.lod || !binding.shows_lod) return;
+  for (const Value ends : binding.lod->ends) graph.AddOutput({output.name, ends, {}, Part::kLevel});
+}
+
 void Convert(Operation& operation, Scope& scope, GraphBuilder& b) {
   const std::string origin = scope.Describe(operation);
   b.sizes().set_origin(origin);
   try {
     Site site(operation, scope, b);
-    Converters().at(operation.type).convert(site, b);
+    Converters().at(operation.type, operation.built_in_only).convert(site, b);
     site.Finish();
   } catch (...) {
     RethrowWithContext(origin);
@@ -43,7 +58,9 @@ void RequireConvertible(const Program& program) {
     Require<UnsupportedError>(variable.dtype.has_value(),
                               "input '{}': only dense tensors of real numbers are supported",
                               input.name);
-    Require<UnsupportedError>(!variable.has_lod, "input '{}': LoD is not supported", input.name);
+    Require<LimitError>(variable.lod_level <= kMaxLodLevels,
+                        "input '{}' has {} levels of LoD, and the limit is {}", input.name,
+                        variable.lod_level, kMaxLodLevels);
   }
 }
 
@@ -56,15 +73,9 @@ Model Import(Program program, const std::vector<Tensor>& parameters) {
     scope.Write(program.parameters[index], {b.Constant(parameters[index])});
   }
   SizeNames names;
-  for (const Port& input : program.inputs) {
-    TensorType type = InputType(program.variables[input.variable], names, b.sizes());
-    scope.Write(input.variable, {model.graph.AddInput(input.name, std::move(type))});
-  }
+  for (const Port& input : program.inputs) AddInput(input, names, scope, model.graph);
   for (Operation& operation : program.operations) Convert(operation, scope, b);
-  for (const Port& output : program.outputs) {
-    const Binding& binding = scope.Read(output.variable);
-    model.graph.AddOutput({output.name, binding.value, binding.dropped_if_one});
-  }
+  for (const Port& output : program.outputs) AddOutput(output, scope, model.graph);
   return model;
 }
 

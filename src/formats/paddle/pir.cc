@@ -117,7 +117,7 @@ Variable VariableOfType(Json type, std::string name) {
   variable.dtype =
       FindElementType(CodeOfPirType(data.At(kElement)["#"].Text()).value_or(kUndefinedType));
   variable.shape = Integers(data.At(kDims));
-  variable.has_lod = !data.At(kLod).Items().empty();
+  variable.lod_level = std::ssize(data.At(kLod).Items());
   return variable;
 }
 

@@ -22,7 +22,7 @@ struct Variable {
   std::optional<DType> dtype = {};
   /// -1 is a size that varies.
   Shape shape = {};
-  bool has_lod = false;
+  int64_t lod_level = 0;
 };
 
 /// A named operand or result. An attribute that a variable supplies is a slot of its name.
@@ -39,6 +39,8 @@ struct Operation {
   std::vector<Slot> inputs = {};
   std::vector<Slot> outputs = {};
   Attributes attributes = {};
+  /// Whether to pass over a user's converter for this type.
+  bool built_in_only = false;
 };
 
 /// An input or output of the program.

@@ -129,7 +129,7 @@ class Reader {
     if (kind == kDense) {
       const std::string_view dense = TextField(type, kDenseTensor);
       ReadTensorDesc(TextField(dense, kTensor), program_.variables[id]);
-      program_.variables[id].has_lod = IntField(dense, kLodLevel) > 0;
+      program_.variables[id].lod_level = IntField(dense, kLodLevel);
     }
     const bool holds_data = kind != kFeedList && kind != kFetchList && kind != kRaw;
     if (holds_data && IntField(message, kPersistable) != 0) program_.parameters.push_back(id);

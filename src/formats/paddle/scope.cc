@@ -4,6 +4,18 @@
 
 namespace proa::core::paddle {
 
+void Levels::AddInputLevel() { ends.push_back(AddLevelInput(*graph, input, ends.size())); }
+
+Scope::Scope(const Program& program)
+    : program_(&program), entries_(program.variables.size()), is_read_(program.variables.size()) {
+  for (const Port& output : program.outputs) is_read_[output.variable] = true;
+  for (const Operation& operation : program.operations) {
+    for (const Slot& slot : operation.inputs) {
+      for (const VariableId id : slot.variables) is_read_[id] = true;
+    }
+  }
+}
+
 const Binding& Scope::Read(VariableId id) const {
   const Entry& entry = entries_[id];
   if (entry.writer != nullptr) {

@@ -2,10 +2,23 @@
 
 #include <vector>
 
+#include <memory>
 #include "formats/paddle/program.h"
-#include "graph/value.h"
+#include "graph/graph.h"
 
 namespace proa::core::paddle {
+
+/// A LoD, which variables share as operators pass it on.
+struct Levels {
+  /// By level, the outermost first: an int64 vector of where each sequence ends.
+  Values ends;
+  /// The model input that it comes with, if any. Exporters often leave the level undeclared, so an
+  /// input gains one when an operator needs it.
+  std::string input = {};
+  Graph* graph = nullptr;
+
+  void AddInputLevel();
+};
 
 /// What a variable holds at some point of the program.
 struct Binding {
@@ -13,17 +26,27 @@ struct Binding {
   /// Paddle's squeeze removes an axis only if its size is 1, so a symbolic size leaves the rank
   /// open. Such axes stay in `value` until an operator needs the rank, or the caller gets it.
   std::vector<int64_t> dropped_if_one = {};
+  std::shared_ptr<Levels> lod = {};
+  /// False where Paddle would have lost the LoD on the way, so the caller does not get it.
+  bool shows_lod = true;
 };
 
 /// The variables of a program that is being converted.
 class Scope {
  public:
-  explicit Scope(const Program& program) : program_(&program), entries_(program.variables.size()) {}
+  explicit Scope(const Program& program);
 
   const Variable& Declaration(VariableId id) const { return program_->variables[id]; }
 
+  /// Whether any operation, or the caller, reads the variable.
+  bool IsRead(VariableId id) const { return is_read_[id]; }
+
   /// Throws if nothing wrote the variable, or only a result that proa does not implement.
   const Binding& Read(VariableId id) const;
+  /// Null in those cases.
+  const Binding* Find(VariableId id) const {
+    return entries_[id].binding.value ? &entries_[id].binding : nullptr;
+  }
   void Write(VariableId id, Binding binding) { entries_[id] = {std::move(binding)}; }
   void MarkUnimplemented(VariableId id, const Operation& writer, const Slot& slot) {
     entries_[id] = {{}, &writer, &slot};
@@ -41,6 +64,7 @@ class Scope {
 
   const Program* program_;
   std::vector<Entry> entries_;
+  std::vector<bool> is_read_;
 };
 
 }  // namespace proa::core::paddle

@@ -62,6 +62,21 @@ Values Site::Inputs(std::string_view slot) {
   return values;
 }
 
+Values Site::Lod(std::string_view slot, size_t index) {
+  const Slot* found = Use(slot);
+  if (found == nullptr || index >= found->variables.size()) Fail("input {} is missing", slot);
+  const std::shared_ptr<Levels>& levels = scope_.Read(found->variables[index]).lod;
+  Require(levels && (!levels->ends.empty() || levels->graph != nullptr),
+          "input {} must be ragged, but has no LoD", slot);
+  if (levels->ends.empty()) levels->AddInputLevel();
+  return levels->ends;
+}
+
+Values Site::OptionalLod(std::string_view slot) {
+  const Binding& binding = Sole(Use(slot), slot);
+  return binding.lod && binding.shows_lod ? binding.lod->ends : Values();
+}
+
 Dims Site::Sizes(std::string_view name, Overrides overrides) {
   const Slot* slot = UseOverride(name, overrides);
   if (slot == nullptr) {
@@ -137,6 +152,41 @@ void Site::SetOutputs(std::string_view slot, const Values& values) {
   }
 }
 
+void Site::SetLod(std::string_view slot, Values ends) {
+  const Slot* found = FindSlot(operation_.outputs, slot);
+  if (found == nullptr) return;
+  for (const VariableId id : found->variables) lods_.emplace_back(id, ends);
+}
+
+bool Site::IsWanted(std::string_view slot) const {
+  const Slot* found = FindSlot(operation_.outputs, slot);
+  return found != nullptr &&
+         std::ranges::any_of(found->variables, [&](VariableId id) { return scope_.IsRead(id); });
+}
+
+/// Most operators pass their main input's LoD on unchecked. Those that drop it may as well keep it
+/// here, since no valid program then uses it; only the caller must not get it.
+void Site::AttachLod(VariableId id, Binding& result) const {
+  if (const auto own = std::ranges::find(lods_, id, &std::pair<VariableId, Values>::first);
+      own != lods_.end()) {
+    result.lod = std::make_shared<Levels>(Levels{own->second});
+    return;
+  }
+  for (const std::string_view name : {"X", "Input", "Ids", "Emission"}) {
+    const Slot* slot = FindSlot(operation_.inputs, name);
+    const Binding* main = slot != nullptr ? scope_.Find(slot->variables[0]) : nullptr;
+    if (main == nullptr) continue;
+    const bool keeps_rows = main->value.rank() > 0 && result.value.rank() > 0 &&
+                            SameShape({b_.sizes().Resolve(main->value.dim(0))},
+                                      {b_.sizes().Resolve(result.value.dim(0))});
+    const bool is_declared = scope_.Declaration(slot->variables[0]).lod_level > 0;
+    result.lod = main->lod;
+    result.shows_lod =
+        scope_.Declaration(id).lod_level > 0 || (main->shows_lod && !is_declared && keeps_rows);
+    return;
+  }
+}
+
 void Site::MapElements(FunctionRef<Value(Value)> function) {
   const Binding& x = Sole(Use("X"), "X");
   SetOutput(Binding{function(x.value), x.dropped_if_one});
@@ -154,6 +204,9 @@ void Site::Finish() {
       return std::ranges::find(slot.variables, id) != slot.variables.end();
     });
   };
+  for (auto& [id, binding] : results_) {
+    if (binding.value) AttachLod(id, binding);
+  }
   for (const Slot& slot : operation_.outputs) {
     for (const VariableId id : slot.variables) {
       // State that only training updates, such as a running mean, keeps its value.

@@ -25,6 +25,10 @@ class Site : public Attributes {
   Value Optional(std::string_view slot);
   Values Inputs(std::string_view slot);
   void IgnoreInput(std::string_view slot) { Use(slot); }
+  /// The LoD of a slot's variable, as in Levels::ends. Throws ModelError if it has none.
+  Values Lod(std::string_view slot, size_t index = 0);
+  /// Empty if the variable is not known to have one.
+  Values OptionalLod(std::string_view slot);
 
   // Most numeric attributes may come from a variable instead: from one of `overrides`, or from a
   // slot of the attribute's own name.
@@ -50,6 +54,10 @@ class Site : public Attributes {
   void SetOutput(Binding binding);
   /// Does nothing if the operation leaves the slot out.
   void SetOutputs(std::string_view slot, const Values& values);
+  /// Gives the results in a slot this LoD, or none. Without it they get that of the main input.
+  void SetLod(std::string_view slot, Values ends);
+  /// Whether anything reads an output, so that a costly by-product can be left out.
+  bool IsWanted(std::string_view slot) const;
   /// Sets Out to a function of each element of X. It needs no rank, so one that is open stays so.
   void MapElements(FunctionRef<Value(Value)> function);
 
@@ -63,6 +71,7 @@ class Site : public Attributes {
   const Slot* UseOverride(std::string_view name, Overrides overrides);
   const Binding& Sole(const Slot* slot, std::string_view name) const;
   Value Settled(const Binding& binding);
+  void AttachLod(VariableId id, Binding& result) const;
   const Slot& RequireOutput(std::string_view name) const;
 
   const Operation& operation_;
@@ -70,6 +79,7 @@ class Site : public Attributes {
   GraphBuilder& b_;
   std::vector<bool> inputs_used_;
   std::vector<std::pair<VariableId, Binding>> results_;
+  std::vector<std::pair<VariableId, Values>> lods_;
 };
 
 }  // namespace proa::core::paddle

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace proa::core {
+
+/// The items of one type that users have added to this process, for as long as they keep them.
+template <class T>
+class Registry {
+ public:
+  /// The item stays registered until the last copy of the result is gone.
+  static std::shared_ptr<const T> Add(T item) {
+    auto added = std::make_shared<const T>(std::move(item));
+    const std::scoped_lock lock(state().mutex);
+    state().items.remove_if([](const auto& entry) { return entry.expired(); });
+    state().items.push_front(added);
+    return added;
+  }
+
+  /// Copies, the newest first.
+  static std::vector<T> All() {
+    std::vector<std::shared_ptr<const T>> alive;
+    {
+      const std::scoped_lock lock(state().mutex);
+      for (const auto& entry : state().items) {
+        if (auto item = entry.lock()) alive.push_back(std::move(item));
+      }
+    }
+    std::vector<T> items;
+    items.reserve(alive.size());
+    for (const auto& item : alive) items.push_back(*item);
+    return items;
+  }
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::list<std::weak_ptr<const T>> items;
+  };
+
+  static State& state() {
+    static State state;
+    return state;
+  }
+};
+
+}  // namespace proa::core
