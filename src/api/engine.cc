@@ -73,15 +73,7 @@ const std::map<std::string, std::string>& Engine::metadata() const { return impl
 const ModelInfo& Engine::model() const { return impl_->info; }
 const Options& Engine::options() const { return impl_->options; }
 
-std::vector<StageInfo> Engine::Stages() const {
-  std::vector<StageInfo> stages;
-  const Plan& plan = impl_->plan;
-  for (size_t unit = 0; unit < plan.units.size(); ++unit) {
-    const Range own = plan.units[unit].stages;
-    for (int64_t i = own.begin; i < own.end; ++i) stages.push_back(InfoOf(plan, unit, i));
-  }
-  return stages;
-}
+std::vector<StageInfo> Engine::Stages() const { return StagesOf(impl_->plan); }
 
 Tensors Engine::Run(std::span<const NamedView> inputs, std::span<const OutputBuffer>) const {
   return impl_->Run(inputs, nullptr);

@@ -5,11 +5,13 @@
 namespace proa::core {
 
 bool Constraint::Holds(int64_t actual_value, int64_t wanted_value) const {
+  if (kind == Kind::kNever) return false;
   return actual_value == wanted_value || (kind == Kind::kAtLeast && actual_value > wanted_value) ||
          (kind == Kind::kEqualOrOne && actual_value == 1);
 }
 
 std::string Constraint::Violation(const Dim& actual_value, const Dim& wanted_value) const {
+  if (kind == Kind::kNever) return subject;
   const std::string_view relation = kind == Kind::kAtLeast      ? "at least "
                                     : kind == Kind::kEqualOrOne ? "1 or "
                                                                 : "";
@@ -30,6 +32,10 @@ Dim Constraints::NewSignedSymbol(std::string name) {
   return AddSymbol({std::move(name), std::nullopt}, -kMaxSignedSymbol, kMaxSignedSymbol);
 }
 
+bool Constraints::IsInForce(const Constraint& constraint) const {
+  return constraint.region == 0 || constraint.region == region_;
+}
+
 void Constraints::Add(Constraint::Kind kind, const Dim& actual, const Dim& wanted,
                       std::string_view subject) {
   using enum Constraint::Kind;
@@ -40,11 +46,12 @@ void Constraints::Add(Constraint::Kind kind, const Dim& actual, const Dim& wante
   const auto [first, last] = index_.equal_range(actual);
   const bool known = std::any_of(first, last, [&](const auto& entry) {
     const Constraint& other = constraints_[entry.second];
-    return (other.kind == kind || other.kind == kEqual) && other.wanted == wanted;
+    return IsInForce(other) && (other.kind == kind || other.kind == kEqual) &&
+           other.wanted == wanted;
   });
   if (known) return;
 
-  Constraint constraint = {kind, actual, wanted, std::string(subject), origin_};
+  Constraint constraint = {kind, actual, wanted, std::string(subject), origin_, region_};
   const bool can_hold = (excess.upper() >= 0 && (kind == kAtLeast || excess.lower() <= 0)) ||
                         (kind == kEqualOrOne && !actual.constant());
   if (!can_hold) throw ModelError(constraint.Violation(actual, wanted));
@@ -95,11 +102,29 @@ void Constraints::RequireBroadcastsTo(std::span<const Dim> shape, std::span<cons
   }
 }
 
+Region Constraints::NewRegion() {
+  // A loop's body is built several times over, which nesting multiplies.
+  constexpr Region kMaxRegions = 100'000;
+  Require<LimitError>(last_region_ < kMaxRegions, "the control flow is too intricate");
+  return ++last_region_;
+}
+
+void Constraints::Forbid(std::string reason) {
+  constraints_.push_back({Constraint::Kind::kNever, 0, 0, std::move(reason), origin_, region_});
+}
+
+void Constraints::Truncate(size_t symbols, size_t constraints) {
+  symbols_.resize(symbols);
+  constraints_.resize(constraints);
+  std::erase_if(index_, [&](const auto& entry) { return entry.second >= constraints; });
+}
+
 Dim Constraints::Resolve(const Dim& dim) const {
   const auto [first, last] = index_.equal_range(dim);
   for (auto entry = first; entry != last; ++entry) {
     const Constraint& constraint = constraints_[entry->second];
-    if (constraint.kind == Constraint::Kind::kEqual && constraint.wanted.constant()) {
+    if (constraint.kind == Constraint::Kind::kEqual && constraint.wanted.constant() &&
+        IsInForce(constraint)) {
       return constraint.wanted;
     }
   }
@@ -126,12 +151,14 @@ void Constraints::PinDeclaredProducts() {
       }
       if (factors.size() < 2) continue;
       origin_ = constraint.origin;
+      region_ = constraint.region;
       for (const Dim& factor : factors) {
         RequireEqual(factor, Evaluate(factor, declared),
                      Format("the model was exported for one input size, so {}", factor));
       }
     }
   }
+  region_ = 0;
 }
 
 }  // namespace proa::core

@@ -10,7 +10,7 @@ bool IsUnused(Value value) { return value.users().empty() && !value.is_output();
 
 /// A node without outputs is there for its effect.
 bool IsUnused(const Node& node) {
-  return !node.outputs.empty() &&
+  return !node.outputs.empty() && !node.op.steers_run() &&
          std::ranges::all_of(node.outputs, [](Value value) { return IsUnused(value); });
 }
 
@@ -50,8 +50,8 @@ Value Graph::AddConstant(Tensor tensor) {
 }
 
 Node& Graph::AddNode(Position before, Op op, Values inputs, std::vector<TensorType> types) {
-  const auto position =
-      nodes_.insert(before, {std::move(op), std::move(inputs), {}, constraints_.origin()});
+  const auto position = nodes_.insert(
+      before, {std::move(op), std::move(inputs), {}, constraints_.origin(), constraints_.region()});
   Node& node = *position;
   node.position = position;
   for (const Value input : node.inputs) {
@@ -108,10 +108,29 @@ void Graph::EraseUnused() {
 
 void Graph::ResolveSizes() {
   for (const Node& node : nodes_) {
+    constraints_.set_region(node.region);
     for (const Value output : node.outputs) {
       for (Dim& size : output.data_->type.shape) size = constraints_.Resolve(size);
     }
   }
+}
+
+Graph::Checkpoint Graph::checkpoint() const {
+  return {inputs_.size(),
+          nodes_.size(),
+          values_.size(),
+          constraints_.symbols().size(),
+          constraints_.all().size(),
+          constraints_.region()};
+}
+
+void Graph::RollBack(const Checkpoint& checkpoint) {
+  Require<UnsupportedError>(inputs_.size() == checkpoint.inputs,
+                            "a LoD that only a loop or branch reveals is not supported");
+  while (nodes_.size() > checkpoint.nodes) Erase(nodes_.back());
+  values_.resize(checkpoint.values);
+  constraints_.Truncate(checkpoint.symbols, checkpoint.constraints);
+  constraints_.set_region(checkpoint.region);
 }
 
 Value AddLevelInput(Graph& graph, const std::string& name, size_t outer) {

@@ -17,6 +17,7 @@ struct Node {
   Values outputs;
   /// The node of the source model that this one comes from.
   std::string origin;
+  Region region = 0;
   std::list<Node>::iterator position = {};
 
   /// Empty if the operand was left out.
@@ -69,6 +70,16 @@ class Graph {
  public:
   using Position = std::list<Node>::iterator;
 
+  /// How far a graph had been built.
+  struct Checkpoint {
+    size_t inputs;
+    size_t nodes;
+    size_t values;
+    size_t symbols;
+    size_t constraints;
+    Region region;
+  };
+
   Graph() = default;
   Graph(Graph&&) noexcept = default;
   Graph& operator=(Graph&&) noexcept = default;
@@ -93,6 +104,10 @@ class Graph {
     value.data_->constant.reset();
     value.data_->restore = std::move(restore);
   }
+
+  Checkpoint checkpoint() const;
+  /// Takes back all that was appended since the checkpoint, which cannot include an input.
+  void RollBack(const Checkpoint& checkpoint);
 
   std::list<Node>& nodes() { return nodes_; }
   const std::list<Node>& nodes() const { return nodes_; }

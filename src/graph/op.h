@@ -39,7 +39,7 @@ class Operands {
 };
 
 /// One execution of a node, by its reference implementation or by a kernel. Outputs never overlap
-/// inputs.
+/// inputs, unless the operator updates in place.
 struct Call {
   std::span<const View> inputs;
   std::span<const View> outputs;
@@ -65,6 +65,8 @@ struct Call {
 ///   std::string Details() const               attributes to print after the name
 ///   Dims Parameters() const                   symbolic attributes that a run needs as numbers
 ///   double Flops(const Call&) const           for profiles
+///   kUpdatesInPlace                           its output may be given the memory of operand 0
+///   kSteersRun                                it stays even if nothing reads its outputs
 class Op {
  public:
   template <class T>
@@ -84,6 +86,8 @@ class Op {
   std::string Describe() const;
   Dims Parameters() const { return self_->Parameters(); }
   double Flops(const Call& call) const { return self_->Flops(call); }
+  bool updates_in_place() const { return self_->updates_in_place; }
+  bool steers_run() const { return self_->steers_run; }
 
   FieldMap fields() const;
   /// The same operator with some attributes changed. Throws for one that it does not have.
@@ -103,11 +107,16 @@ class Op {
 
     const std::string_view* tag;
     std::string_view name;
+    bool updates_in_place = false;
+    bool steers_run = false;
   };
 
   template <class T>
   struct Model final : Concept {
-    explicit Model(T value) : Concept(&T::kName), op(std::move(value)) {}
+    explicit Model(T value) : Concept(&T::kName), op(std::move(value)) {
+      if constexpr (requires { T::kUpdatesInPlace; }) updates_in_place = T::kUpdatesInPlace;
+      if constexpr (requires { T::kSteersRun; }) steers_run = T::kSteersRun;
+    }
 
     std::vector<TensorType> Infer(const Operands& operands) const override {
       return {op.Infer(operands)};

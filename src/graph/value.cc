@@ -1,5 +1,6 @@
 #include "graph/value.h"
 
+#include "graph/graph.h"
 #include "tensor/elements.h"
 
 namespace proa::core {
@@ -14,6 +15,11 @@ int64_t NormalizeAxis(int64_t axis, int64_t rank) {
 }
 
 const Dim& Value::dim(int64_t axis) const { return shape()[NormalizeAxis(axis, rank())]; }
+
+bool Value::HasSoleUse() const {
+  return users().size() == 1 && !is_output() &&
+         (producer() == nullptr || producer()->region == users()[0]->region);
+}
 
 std::optional<double> Value::scalar() const {
   if (constant() == nullptr || constant()->size() != 1) return std::nullopt;

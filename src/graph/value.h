@@ -59,7 +59,9 @@ class Value {
   Node* producer() const { return data_->producer; }
   const std::vector<Node*>& users() const { return data_->users; }
   bool is_output() const { return data_->is_output; }
-  bool HasSoleUse() const { return users().size() == 1 && !is_output(); }
+  /// Whether one node reads it, from the same region: only then may the two be fused, since that
+  /// must not draw work into a loop.
+  bool HasSoleUse() const;
 
   struct Hash {
     size_t operator()(Value value) const { return std::hash<Data*>()(value.data_); }

@@ -106,7 +106,8 @@ Values GraphBuilder::ApplyAsGiven(Op op, Values inputs) {
 std::optional<Values> GraphBuilder::FoldConstants(const Op& op, const Values& inputs,
                                                   const std::vector<TensorType>& types) {
   const auto varies = [](Value input) { return input && input.constant() == nullptr; };
-  if (types.empty() || std::ranges::any_of(inputs, varies) || !Constants(op.Parameters())) {
+  if (types.empty() || op.steers_run() || std::ranges::any_of(inputs, varies) ||
+      !Constants(op.Parameters())) {
     return std::nullopt;
   }
   std::vector<View> views;

@@ -48,6 +48,7 @@ Value MergeChains(Value root, GraphBuilder& b) {
   for (const Value x : root.producer()->inputs) {
     // An operand that is stretched would be computed many times over.
     if (ProducedBy<Chain>(x) == nullptr || x.is_output() ||
+        x.producer()->region != root.producer()->region ||
         !std::ranges::all_of(x.users(), is_root) || !SameShape(x.shape(), root.shape())) {
       continue;
     }

@@ -1,5 +1,6 @@
 #include "optimize/optimize.h"
 
+#include "optimize/hoist.h"
 #include "optimize/rewrite.h"
 
 namespace proa::core {
@@ -8,11 +9,14 @@ void Optimize(Graph& graph) {
   graph.EraseUnused();
   // Formulas are recognized while they still look as their exporter wrote them.
   Rewrite(graph, {ActivationRules(), NormalizationRules(), AttentionRules()});
+  // From here on nothing is fused across the start of a loop, which would draw it back in.
+  HoistOutOfLoops(graph);
   Rewrite(graph, {LayoutRules()});
   // Constants go into weights before an activation or a residual closes a layer to them.
   Rewrite(graph, {LayerRules(), LayoutRules()});
   Rewrite(graph, {EpilogueRules()});
   Rewrite(graph, {ChainRules(), UnitTransposeRules()});
+  HoistOutOfLoops(graph);
   graph.ResolveSizes();
 }
 

@@ -19,6 +19,7 @@ bool RewriteNode(Graph& graph, const Node& node, std::initializer_list<Rules> ru
   const Value root = node.outputs[0];
   GraphBuilder builder(graph, node.position);
   graph.constraints().set_origin(node.origin);
+  graph.constraints().set_region(node.region);
   for (const Rules rules : rule_sets) {
     for (const Rule& rule : rules) {
       try {

@@ -17,10 +17,16 @@ std::vector<Size> PublicShape(const Dims& shape) {
   return sizes;
 }
 
-StageInfo InfoOf(const Plan& plan, size_t unit, int64_t stage) {
-  const Plan::Stage& own = plan.stages[stage];
-  return {own.origin, own.kernel_name, own.description, PublicShape(own.shape),
-          stage + 1 < plan.units[unit].stages.end};
+std::vector<StageInfo> StagesOf(const Plan& plan) {
+  std::vector<StageInfo> stages;
+  for (const Plan::Unit& unit : plan.units) {
+    for (int64_t i = unit.stages.begin; i < unit.stages.end; ++i) {
+      const Plan::Stage& own = plan.stages[i];
+      stages.push_back({own.origin, own.kernel_name, own.description, PublicShape(own.shape),
+                        i + 1 < unit.stages.end});
+    }
+  }
+  return stages;
 }
 
 Context::Context(const Plan& plan, ThreadPool* pool)
@@ -31,10 +37,13 @@ Context::Context(const Plan& plan, ThreadPool* pool)
       views_(plan.operands.size()),
       addresses_(plan.buffers.size()),
       arenas_(plan.segments.size()),
+      stores_(plan.stores),
       results_(plan.outputs.size()),
       result_memory_(plan.outputs.size()),
       bytes_(plan.buffers.size()),
       offsets_(plan.buffers.size()) {
+  // A constant's shape is listed with its first use, which a run may skip.
+  for (size_t i = 0; i < sizes_.size(); ++i) sizes_[i] = registers_[plan.size_table[i]];
   for (const Plan::Stage& stage : plan.stages) {
     calls_.push_back(
         {Views(stage.inputs), Views(stage.outputs), Sizes(stage.parameters), workers_});
@@ -50,9 +59,15 @@ View Context::ViewOf(const Plan::Operand& operand) const {
           Sizes(operand.shape), operand.present};
 }
 
+int64_t Context::BytesOf(const Plan::Operand& operand) const {
+  return CheckedSize(operand.dtype, Sizes(operand.shape)) *
+         static_cast<int64_t>(SizeOf(operand.dtype));
+}
+
 size_t Context::MemoryBytes() const {
   size_t bytes = workers_.MemoryBytes();
   for (const Workspace& arena : arenas_) bytes += arena.capacity();
+  for (const Store& store : stores_) bytes += store.MemoryBytes();
   return bytes;
 }
 
@@ -65,7 +80,12 @@ Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* pr
         registers_[*symbol] = inputs[i].shape[axis];
     }
   }
-  for (size_t i = 0; i < plan_->segments.size(); ++i) {
+  for (Store& store : stores_) store.Reset();
+  if (profile != nullptr) {
+    profile->clear();
+    for (StageInfo& stage : StagesOf(*plan_)) profile->push_back({std::move(stage)});
+  }
+  for (size_t i = 0; i < plan_->segments.size(); i = Leave(i)) {
     const Plan::Segment& segment = plan_->segments[i];
     EvaluateSizes(segment);
     PlaceBuffers(i);
@@ -95,15 +115,18 @@ void Context::EvaluateSizes(const Plan::Segment& segment) {
 }
 
 void Context::PlaceBuffers(size_t segment) {
-  const auto bytes_of = [&](size_t buffer) {
-    const Plan::Operand& first = plan_->buffers[buffer].first;
-    return CheckedSize(first.dtype, Sizes(first.shape)) * static_cast<int64_t>(SizeOf(first.dtype));
-  };
+  const auto bytes_of = [&](size_t buffer) { return BytesOf(plan_->buffers[buffer].first); };
   const std::vector<size_t>& buffers = plan_->segments[segment].arena_buffers;
   std::ranges::transform(buffers, bytes_.begin(), bytes_of);
   std::byte* arena =
       workers_.Reserve(arenas_[segment], plan_->segments[segment].layout.Place(bytes_, offsets_));
   for (size_t i = 0; i < buffers.size(); ++i) addresses_[buffers[i]] = arena + offsets_[i];
+
+  for (const auto& [operand, store, in_place] : plan_->segments[segment].stored) {
+    const int64_t bytes = BytesOf(operand);
+    addresses_[*operand.buffer] =
+        in_place ? stores_[store].Current(workers_, bytes) : stores_[store].Spare(workers_, bytes);
+  }
 
   for (size_t i = 0; i < results_.size(); ++i) {
     const Plan::Output& output = plan_->outputs[i];
@@ -139,14 +162,14 @@ void Context::ProfileUnit(size_t index, std::vector<StageProfile>& profile) {
   const double seconds_per_share = stopwatch.Seconds() / std::reduce(shares.begin(), shares.end());
   for (int64_t i = stages.begin; i < stages.end; ++i) {
     const Plan::Stage& stage = plan_->stages[i];
-    StageProfile entry = {InfoOf(*plan_, index, i), shares[i - stages.begin] * seconds_per_share,
-                          stage.op.Flops(calls_[i])};
+    StageProfile& entry = profile[i];
+    entry.seconds += shares[i - stages.begin] * seconds_per_share;
+    entry.flops += stage.op.Flops(calls_[i]);
     const ShapeSpan shape = calls_[i].outputs[0].shape;
     entry.stage.shape.assign(shape.begin(), shape.end());
     for (const View& view : Views({stage.inputs.begin, stage.outputs.end})) {
       if (view) entry.bytes += static_cast<double>(view.bytes());
     }
-    profile.push_back(std::move(entry));
   }
 }
 
@@ -155,6 +178,31 @@ void Context::BindSymbols(const Plan::Segment& segment) {
   for (const int symbol : segment.bound_symbols) {
     registers_[symbol] = std::clamp(*values++, -kMaxSignedSymbol, kMaxSignedSymbol);
   }
+}
+
+size_t Context::Leave(size_t segment) {
+  const Plan::Segment& own = plan_->segments[segment];
+  const View condition = ViewOf(own.condition);
+  const Plan::Jump& jump = !condition || *condition.as<bool>() ? own.next : own.otherwise;
+  const auto bind = [&](int symbol, int64_t size) {
+    Require<LimitError>(size <= kMaxAxisSize, "a loop has gone beyond {} turns or elements",
+                        kMaxAxisSize);
+    registers_[symbol] = size;
+  };
+  if (jump.turn) bind(*jump.turn, jump.segment > segment ? 0 : registers_[*jump.turn] + 1);
+  for (const Plan::Handover& handover : jump.handovers) {
+    const View from = ViewOf(handover.from);
+    for (size_t axis = 0; axis < from.rank(); ++axis) {
+      if (const auto symbol = handover.symbols[axis]) bind(*symbol, from.shape[axis]);
+    }
+    if (handover.store) stores_[*handover.store].Receive(workers_, from);
+  }
+  // Only now, since one carried value may be the source of another.
+  for (const Plan::Handover& handover : jump.handovers) {
+    addresses_[handover.buffer] =
+        handover.store ? stores_[*handover.store].Current(workers_) : ViewOf(handover.from).data;
+  }
+  return jump.segment;
 }
 
 Tensor Context::TakeOutput(size_t index) {

@@ -10,6 +10,7 @@
 #include "proa/engine.h"
 #include "runtime/plan.h"
 #include "runtime/result_memory.h"
+#include "runtime/store.h"
 
 namespace proa::core {
 
@@ -21,8 +22,8 @@ class Context {
   Context(const Plan& plan, ThreadPool* pool);
 
   /// The inputs must have the dtypes, ranks and constant sizes of the graph's, and agree on their
-  /// symbols. Throws InputError if their sizes break a constraint. With a `profile`, appends an
-  /// entry per stage.
+  /// symbols. Throws InputError if their sizes break a constraint. A `profile` gets an entry per
+  /// stage, which sums all the times that it ran.
   Tensors Run(std::span<const View> inputs, std::vector<StageProfile>* profile = nullptr);
 
   /// The bytes of arena and scratch that it holds.
@@ -36,12 +37,15 @@ class Context {
     return std::span(views_).subspan(range.begin, range.size());
   }
   View ViewOf(const Plan::Operand& operand) const;
+  int64_t BytesOf(const Plan::Operand& operand) const;
 
   void EvaluateSizes(const Plan::Segment& segment);
   void PlaceBuffers(size_t segment);
   void RunUnit(size_t index, std::span<double> shares);
   void ProfileUnit(size_t index, std::vector<StageProfile>& profile);
   void BindSymbols(const Plan::Segment& segment);
+  /// Returns the segment that comes next.
+  size_t Leave(size_t segment);
   Tensor TakeOutput(size_t index);
 
   const Plan* plan_;
@@ -57,6 +61,7 @@ class Context {
   std::vector<void*> addresses_;
   /// By segment, so that one can grow while the values in an earlier one are alive.
   std::vector<Workspace> arenas_;
+  std::vector<Store> stores_;
   /// By output: memory that stages write to and that the caller will own.
   std::vector<std::shared_ptr<void>> results_;
   std::vector<ResultMemory> result_memory_;
@@ -68,6 +73,6 @@ class Context {
 /// A shape as the public interface spells it.
 std::vector<Size> PublicShape(const Dims& shape);
 
-StageInfo InfoOf(const Plan& plan, size_t unit, int64_t stage);
+std::vector<StageInfo> StagesOf(const Plan& plan);
 
 }  // namespace proa::core

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "ops/control.h"
 #include "ops/movement.h"
 #include "ops/sizes.h"
 
@@ -12,7 +13,9 @@ Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
   std::unordered_map<Value, size_t, Value::Hash> packed_uses;
   for (const Node& node : graph.nodes()) {
     LoweredNode& lowered = lowering.emplace_back().nodes.emplace_back(LoweredNode{&node, {}});
-    if (node.op.As<Reshape>() != nullptr || node.op.As<BindSizes>() != nullptr) continue;
+    if (node.op.As<Reshape>() != nullptr || node.op.As<BindSizes>() != nullptr ||
+        node.op.As<Boundary>() != nullptr)
+      continue;
     try {
       lowered.choice = kernels.Choose(node);
     } catch (...) {

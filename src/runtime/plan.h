@@ -71,6 +71,33 @@ struct Plan {
     std::optional<size_t> segment;
   };
 
+  /// A value on its way across a boundary of a loop or branch.
+  struct Handover {
+    Operand from;
+    /// The buffer that then holds it.
+    size_t buffer;
+    /// For each axis, the symbol that takes its size, if any.
+    std::vector<std::optional<int>> symbols;
+    /// Where a loop keeps it. Without one, the buffer only comes to share the memory of `from`.
+    std::optional<size_t> store;
+  };
+
+  struct Jump {
+    /// One past the last ends the run.
+    size_t segment = 0;
+    std::vector<Handover> handovers = {};
+    /// For a jump to the top of a loop, the symbol that counts its turns.
+    std::optional<int> turn = {};
+  };
+
+  /// A result that a stage writes straight into a loop's store.
+  struct Stored {
+    Operand operand;
+    size_t store;
+    /// Whether it updates the current value, or is the next one.
+    bool in_place;
+  };
+
   /// Stages whose sizes are all known when the first of them starts. Most plans have just one.
   struct Segment {
     Range instructions;
@@ -83,6 +110,11 @@ struct Plan {
     /// The symbols that the elements of `bound_from` are bound to, after the last stage.
     std::vector<int> bound_symbols;
     Operand bound_from;
+    std::vector<Stored> stored;
+    /// The run goes on by `next`, unless there is a condition and it is false.
+    Operand condition;
+    Jump next;
+    Jump otherwise;
   };
 
   /// Input i is buffer i. For each of its axes, the symbol that takes its size, if any.
@@ -93,6 +125,7 @@ struct Plan {
   std::vector<Stage> stages;
   std::vector<Operand> operands;
   std::vector<Buffer> buffers;
+  size_t stores = 0;
   SizeProgram size_program;
   std::vector<SizeProgram::Register> size_table;
 };

@@ -9,6 +9,12 @@ SizeProgram::Register SizeProgram::Compile(const Dim& dim) {
   return result;
 }
 
+void SizeProgram::ForgetSince(int64_t first) {
+  if (first == instructions()) return;
+  const Register lowest = instructions_[first].result;
+  std::erase_if(compiled_, [&](const auto& entry) { return entry.second >= lowest; });
+}
+
 SizeProgram::Register SizeProgram::Emit(Instruction instruction) {
   instruction.result = static_cast<Register>(initial_.size());
   initial_.push_back(0);

@@ -20,6 +20,8 @@ class SizeProgram {
 
   /// Appends whatever instructions `dim` still needs.
   Register Compile(const Dim& dim);
+  /// Stops reusing the results of the instructions from `first` on, which a run may have skipped.
+  void ForgetSince(int64_t first);
 
   int64_t instructions() const { return std::ssize(instructions_); }
   /// The registers before a first run, with the constants in place.

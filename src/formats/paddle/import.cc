@@ -1,9 +1,13 @@
 #include "formats/paddle/import.h"
 
+#include <algorithm>
+
+#include "formats/paddle/control.h"
 #include "formats/paddle/converters.h"
 #include "formats/paddle/pir_signatures.h"
 #include "formats/size_names.h"
 #include "formats/weights.h"
+#include "ops/lists.h"
 
 namespace proa::core::paddle {
 namespace {
@@ -29,28 +33,49 @@ void AddInput(const Port& input, SizeNames& names, Scope& scope, Graph& graph) {
 
 void AddOutput(const Port& output, const Scope& scope, Graph& graph) {
   const Binding& binding = scope.Read(output.variable);
+  Require<UnsupportedError>(!lists::IsList(binding.value),
+                            "output '{}': tensor arrays are not supported as outputs", output.name);
   graph.AddOutput({output.name, binding.value, binding.dropped_if_one});
   if (!binding.lod || !binding.shows_lod) return;
   for (const Value ends : binding.lod->ends) graph.AddOutput({output.name, ends, {}, Part::kLevel});
 }
 
-void Convert(Operation& operation, Scope& scope, GraphBuilder& b) {
+UserConverter<Site> ConverterFor(const Operation& operation, const Scope& scope) {
+  for (const Slot& slot : operation.inputs) {
+    for (const VariableId id : slot.variables) {
+      if (const Binding* x = scope.Find(id); x == nullptr || !lists::IsList(x->value)) continue;
+      Require<UnsupportedError>(ArrayConverters().HasBuiltIn(operation.type) &&
+                                    (slot.name == "X" || slot.name == "Input"),
+                                "a tensor array as input {} is not supported", slot.name);
+      return ArrayConverters().at(operation.type, /*built_in_only=*/true);
+    }
+  }
+  return Converters().at(operation.type, operation.built_in_only);
+}
+
+}  // namespace
+
+void ConvertOperation(Operation& operation, Scope& scope, GraphBuilder& b) {
   const std::string origin = scope.Describe(operation);
   b.sizes().set_origin(origin);
   try {
+    if (const StatementConverter convert = FindStatementConverter(operation.type)) {
+      Statement statement = {operation, scope};
+      convert(statement, b);
+      return operation.attributes.RequireAllRead();
+    }
     Site site(operation, scope, b);
-    Converters().at(operation.type, operation.built_in_only).convert(site, b);
+    ConverterFor(operation, scope).convert(site, b);
     site.Finish();
   } catch (...) {
     RethrowWithContext(origin);
   }
 }
 
-}  // namespace
-
 void RequireConvertible(const Program& program) {
   RequireSupported(program.info.operators,
                    program.info.format == "pir" ? PirOperators() : Operators());
+  RequireNestedBlocks(program);
   Require(!program.outputs.empty(),
           "the program fetches no outputs, so it was not saved for inference");
   for (const Port& input : program.inputs) {
@@ -72,13 +97,22 @@ Model Import(Program program, const std::vector<Tensor>& parameters) {
     CountParameters(parameters[index], model.info);
     scope.Write(program.parameters[index], {b.Constant(parameters[index])});
   }
+  // A ProgramDesc has no operation that creates an array.
+  for (VariableId id = 0; id < program.variables.size(); ++id) {
+    if (program.variables[id].is_array) scope.Write(id, {lists::Of(b, {})});
+  }
   SizeNames names;
   for (const Port& input : program.inputs) AddInput(input, names, scope, model.graph);
-  for (Operation& operation : program.operations) Convert(operation, scope, b);
+  for (Operation& operation : program.operations) ConvertOperation(operation, scope, b);
   for (const Port& output : program.outputs) AddOutput(output, scope, model.graph);
+  model.graph.EraseUnused();
   return model;
 }
 
-std::vector<std::string> Operators() { return Converters().Types(); }
+std::vector<std::string> Operators() {
+  std::vector<std::string> types;
+  std::ranges::merge(Converters().Types(), StatementTypes(), std::back_inserter(types));
+  return types;
+}
 
 }  // namespace proa::core::paddle

@@ -43,6 +43,19 @@ bool IsStructural(std::string_view name) {
          name == "builtin.split" || name == "builtin.slice" || name == "builtin.shadow_output";
 }
 
+bool IsPort(std::string_view name) { return name == "data" || name == "feed" || name == "fetch"; }
+
+/// The position of the operand that an operation's first result overwrites.
+std::optional<size_t> OverwrittenOperand(std::string_view name) {
+  if (name == "assign_out_") return 1;
+  if (IsInPlace(name) || name == "array_write_" || name == "array_pop" || name == "assign_array_") {
+    return 0;
+  }
+  return std::nullopt;
+}
+
+Json BlockOf(Json owner, size_t region) { return owner["regions"].At(region)["blocks"].At(0); }
+
 std::vector<Json> ItemsIfAny(Json object, std::string_view key) {
   const std::optional<Json> array = object.Find(key);
   return array ? array->Items() : std::vector<Json>();
@@ -125,7 +138,7 @@ class Reader {
  public:
   Program Read(Json root) && {
     Require(root["base_code"]["magic"].Text() == "pir", "the JSON is not a Paddle program");
-    for (const Json op : root["program"]["regions"].At(0)["blocks"].At(0)["ops"].Items()) Add(op);
+    for (const Json op : BlockOf(root["program"], 0)["ops"].Items()) Add(op);
     program_.Sort();
     return std::move(program_);
   }
@@ -149,25 +162,41 @@ class Reader {
     if (const int64_t id = value["%"].Int(); id != 0) values_[id] = std::move(variables);
   }
 
+  VariableId NewVariable(Json type, std::string name) {
+    const VariableId id = program_.Declare(VariableOfType(type, std::move(name)));
+    program_.variables[id].block = block_;
+    return id;
+  }
+
+  void Emit(Operation operation) {
+    (block_ == 0 ? program_.operations : program_.sub_blocks[block_ - 1])
+        .push_back(std::move(operation));
+  }
+
+  void Assign(VariableId from, VariableId to) {
+    Emit({"assign", "assign", {{"X", {from}}}, {{"Out", {to}}}});
+  }
+
   const Variables& Declare(Json result) {
     const int64_t id = result["%"].Int();
     if (id == 0) return Find(result);
     const Json type = result["TT"];
     Variables variables;
     for (const Json item : type["#"].Text() == "0.t_vec" ? type["D"].Items() : std::vector{type}) {
-      variables.push_back(program_.Declare(VariableOfType(item, Format("%{}", id))));
+      variables.push_back(NewVariable(item, Format("%{}", id)));
     }
     return values_[id] = std::move(variables);
   }
 
   VariableId DeclareNamed(Json result, std::string_view name) {
-    const VariableId id = program_.Declare(VariableOfType(result["TT"], std::string(name)));
+    const VariableId id = NewVariable(result["TT"], std::string(name));
     Bind(result, {id});
     return id;
   }
 
   void Add(Json op) {
     const std::string name = OperatorName(op);
+    if (!IsStructural(name) && !IsPort(name)) ++program_.info.operators[name];
     if (name == "p") {
       AddParameter(op);
     } else if (name == "data" || name == "feed") {
@@ -181,6 +210,10 @@ class Reader {
       Pack(op);
     } else if (name == "builtin.split" || name == "builtin.slice") {
       Unpack(op, name == "builtin.slice" ? AttributeData(op, "index").Int() : 0);
+    } else if (name == "if") {
+      AddBranch(op);
+    } else if (name == "while") {
+      AddLoop(op);
     } else if (!IsStructural(name)) {
       AddOperation(name, op);
     }
@@ -217,7 +250,6 @@ class Reader {
   }
 
   void AddOperation(const std::string& name, Json op) {
-    Count(op);
     const std::vector<Json> results = op["O"].Items();
     const PirSignature* signature = FindPirSignature(name);
     if (signature == nullptr) {
@@ -225,10 +257,10 @@ class Reader {
       return;
     }
     Operation operation = {std::string(signature->type), name};
-    const std::vector<Json> operands = op["I"].Items();
+    std::vector<Json> operands = op["I"].Items();
+    if (name == "assign_out_" && operands.size() == 2) operands.pop_back();  // It is only written.
     operation.inputs = Slots(operands, signature->operands, [&](Json id) { return Find(id); });
     operation.outputs = Slots(results, signature->results, [&](Json id) { return Declare(id); });
-    if (IsInPlace(name)) Bind(op["I"].At(0), Find(op["O"].At(0)));
 
     for (const Json attribute : op["A"].Items()) {
       const std::string_view key = attribute["N"].Text();
@@ -238,7 +270,79 @@ class Reader {
       const std::string_view from = TakeWord(pairs);
       operation.attributes.Rename(from, TakeWord(pairs));
     }
-    program_.operations.push_back(std::move(operation));
+    Emit(std::move(operation));
+    if (const auto index = OverwrittenOperand(name)) Overwrite(op["I"].At(*index), op["O"].At(0));
+  }
+
+  /// Makes an operand stand for a result from here on.
+  void Overwrite(Json operand, Json result) {
+    const VariableId variable = FindTensor(operand);
+    if (program_.variables[variable].block == block_) return Bind(operand, Find(result));
+    // The blocks around this one, and its own next turn, must see the change.
+    Assign(FindTensor(result), variable);
+    Bind(result, {variable});
+  }
+
+  Variables DeclareResults(Json op) {
+    Variables variables;
+    for (const Json result : op["O"].Items()) {
+      variables.push_back(DeclareNamed(result, Format("%{}", result["%"].Int())));
+    }
+    return variables;
+  }
+
+  /// Reads a block as one that ends by assigning what it yields to `targets`. Returns its number.
+  int64_t AddBlock(Json block, const Variables& targets) {
+    Require<LimitError>(++depth_ <= kMaxBlockDepth, "blocks are nested more than {} deep",
+                        kMaxBlockDepth);
+    program_.sub_blocks.emplace_back();
+    const size_t outer = std::exchange(block_, program_.sub_blocks.size());
+    Variables yielded;
+    for (const Json op : block["ops"].Items()) {
+      Add(op);
+      if (OperatorName(op) != "cf.yield") continue;
+      // Through copies, since one target may be what is yielded for another.
+      for (const Json operand : op["I"].Items()) {
+        const VariableId variable = FindTensor(operand);
+        yielded.push_back(program_.Declare({program_.variables[variable].name}));
+        program_.variables.back().block = block_;
+        Assign(variable, yielded.back());
+      }
+    }
+    Require(yielded.size() == targets.size(),
+            "the file is damaged: a block yields {} values for {}", yielded.size(), targets.size());
+    for (size_t i = 0; i < targets.size(); ++i) Assign(yielded[i], targets[i]);
+    --depth_;
+    return static_cast<int64_t>(std::exchange(block_, outer));
+  }
+
+  void AddBranch(Json op) {
+    Operation branch = {"conditional_block", "if", {{"Cond", {FindTensor(op["I"].At(0))}}}};
+    const Variables results = DeclareResults(op);
+    if (!results.empty()) branch.outputs = {{"Out", results}};
+    branch.attributes.Add("is_scalar_condition", std::vector<int64_t>{1});
+    branch.attributes.Add("sub_block", std::vector{AddBlock(BlockOf(op, 0), results)});
+    if (!op["regions"].At(1)["blocks"].Items().empty()) {
+      branch.attributes.Add("else_block", std::vector{AddBlock(BlockOf(op, 1), results)});
+    }
+    Emit(std::move(branch));
+  }
+
+  /// One variable stands for a carried value's block argument and for its result.
+  void AddLoop(Json op) {
+    const Variables results = DeclareResults(op);
+    Variables state = {program_.Declare({"the condition"})};
+    program_.variables.back().block = block_;
+    state.insert(state.end(), results.begin(), results.end());
+    for (size_t i = 0; i < state.size(); ++i) Assign(FindTensor(op["I"].At(i)), state[i]);
+    const Json body = BlockOf(op, 0);
+    for (size_t i = 0; i < results.size(); ++i)
+      values_[body["args"].At(i)["#"].Int()] = {results[i]};
+
+    Operation loop = {"while", "while", {{"Condition", {state[0]}}}};
+    if (!results.empty()) loop.outputs = {{"Out", results}};
+    loop.attributes.Add("sub_block", std::vector{AddBlock(body, state)});
+    Emit(std::move(loop));
   }
 
   static std::vector<Slot> Slots(const std::vector<Json>& values, std::string_view names,
@@ -252,24 +356,11 @@ class Reader {
     return slots;
   }
 
-  /// Counts an operation and all that its regions hold, without recursing.
-  void Count(Json outermost) {
-    for (std::vector<Json> pending = {outermost}; !pending.empty();) {
-      const Json op = pending.back();
-      pending.pop_back();
-      const std::string name = OperatorName(op);
-      if (!IsStructural(name)) ++program_.info.operators[name];
-      for (const Json region : ItemsIfAny(op, "regions")) {
-        for (const Json block : region["blocks"].Items()) {
-          for (const Json inner : block["ops"].Items()) pending.push_back(inner);
-        }
-      }
-    }
-  }
-
   Program program_ = {.info = {.format = "pir"}};
   std::unordered_map<int64_t, Variables> values_ = {{0, {}}};
   std::unordered_map<std::string_view, VariableId> parameters_;
+  size_t block_ = 0;
+  int depth_ = 0;
 };
 
 }  // namespace

@@ -23,6 +23,9 @@ struct Variable {
   /// -1 is a size that varies.
   Shape shape = {};
   int64_t lod_level = 0;
+  bool is_array = false;
+  /// The outermost block that declares it.
+  size_t block = 0;
 };
 
 /// A named operand or result. An attribute that a variable supplies is a slot of its name.
@@ -51,12 +54,18 @@ struct Port {
   int64_t column;
 };
 
+/// Far more than any model needs, and far less than would overflow the stack.
+inline constexpr int kMaxBlockDepth = 64;
+
 struct Program {
   /// The format, and the operators of all blocks.
   ModelInfo info;
   std::vector<Variable> variables;
   /// Those of the main block, in the order that they run. A variable may be written many times.
   std::vector<Operation> operations;
+  /// Blocks 1 and on, which an operation names in its attribute `sub_block`. They have neither
+  /// arguments nor results, but read and overwrite the variables around them.
+  std::vector<std::vector<Operation>> sub_blocks;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   /// In the order of the weights file.

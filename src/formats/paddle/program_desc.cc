@@ -1,6 +1,7 @@
 #include "formats/paddle/program_desc.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/check.h"
 #include "formats/paddle/element_types.h"
@@ -54,6 +55,7 @@ AttributeValues ReadAttributeValues(std::string_view message) {
       case kInts:
       case kBool:
       case kBools:
+      case kBlock:
       case kLong:
       case kLongs: reader.AppendInts(values.integers); break;
       case kFloat:
@@ -66,7 +68,6 @@ AttributeValues ReadAttributeValues(std::string_view message) {
       case kVarList: values.variables.push_back(reader.Text()); break;
       case kScalar:
       case kScalars: values.AppendScalar(reader.Text()); break;
-      case kBlock:
       case kBlocks: values.opaque = true; break;
       default: break;
     }
@@ -87,11 +88,8 @@ class Reader {
  public:
   Program Read(std::string_view file) && {
     enum Field { kBlocks = 1 };
-    bool is_main = true;
     for (ProtoReader reader(file); reader.Next();) {
-      if (reader.field() != kBlocks) continue;
-      is_main ? ReadMainBlock(reader.Text()) : CountSubBlock(reader.Text());
-      is_main = false;
+      if (reader.field() == kBlocks) ReadBlock(reader.Text());
     }
     program_.Sort();
     return std::move(program_);
@@ -104,34 +102,32 @@ class Reader {
     return entry->second;
   }
 
-  void ReadMainBlock(std::string_view message) {
+  void ReadBlock(std::string_view message) {
+    if (block_ > 0) program_.sub_blocks.emplace_back();
     for (ProtoReader reader(message); reader.Next();) {
       if (reader.field() == kVars) ReadVariable(reader.Text());
       if (reader.field() == kOps) Add(ReadOperation(reader.Text()));
     }
-  }
-
-  void CountSubBlock(std::string_view message) {
-    for (ProtoReader reader(message); reader.Next();) {
-      if (reader.field() != kOps) continue;
-      ++program_.info.operators[std::string(TextField(reader.Text(), kOpType))];
-    }
+    ++block_;
   }
 
   void ReadVariable(std::string_view message) {
     enum VarField { kName = 1, kType, kPersistable };
     enum TypeField { kKind = 1, kDenseTensor = 3 };
     enum DenseField { kTensor = 1, kLodLevel };
-    enum Kind { kDense = 7, kFeedList = 9, kFetchList, kRaw = 17 };
+    enum Kind { kDense = 7, kFeedList = 9, kFetchList, kArray = 13, kRaw = 17 };
     const VariableId id = IdOf(TextField(message, kName));
+    if (!declared_.insert(id).second) return;
     const std::string_view type = TextField(message, kType);
     const int64_t kind = IntField(type, kKind);
+    program_.variables[id].is_array = kind == kArray;
+    program_.variables[id].block = block_;
     if (kind == kDense) {
       const std::string_view dense = TextField(type, kDenseTensor);
       ReadTensorDesc(TextField(dense, kTensor), program_.variables[id]);
       program_.variables[id].lod_level = IntField(dense, kLodLevel);
     }
-    const bool holds_data = kind != kFeedList && kind != kFetchList && kind != kRaw;
+    const bool holds_data = block_ == 0 && kind != kFeedList && kind != kFetchList && kind != kRaw;
     if (holds_data && IntField(message, kPersistable) != 0) program_.parameters.push_back(id);
   }
 
@@ -185,11 +181,13 @@ class Reader {
     if (op.type == "feed") return program_.inputs.push_back(PortOf(op, op.outputs));
     if (op.type == "fetch") return program_.outputs.push_back(PortOf(op, op.inputs));
     ++program_.info.operators[op.type];
-    program_.operations.push_back(std::move(op));
+    (block_ == 0 ? program_.operations : program_.sub_blocks.back()).push_back(std::move(op));
   }
 
   Program program_ = {.info = {.format = "paddle"}};
   std::unordered_map<std::string_view, VariableId> ids_;
+  std::unordered_set<VariableId> declared_;
+  size_t block_ = 0;
 };
 
 }  // namespace

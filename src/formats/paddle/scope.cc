@@ -9,11 +9,15 @@ void Levels::AddInputLevel() { ends.push_back(AddLevelInput(*graph, input, ends.
 Scope::Scope(const Program& program)
     : program_(&program), entries_(program.variables.size()), is_read_(program.variables.size()) {
   for (const Port& output : program.outputs) is_read_[output.variable] = true;
-  for (const Operation& operation : program.operations) {
-    for (const Slot& slot : operation.inputs) {
-      for (const VariableId id : slot.variables) is_read_[id] = true;
+  const auto note_reads = [&](const std::vector<Operation>& block) {
+    for (const Operation& operation : block) {
+      for (const Slot& slot : operation.inputs) {
+        for (const VariableId id : slot.variables) is_read_[id] = true;
+      }
     }
-  }
+  };
+  note_reads(program.operations);
+  std::ranges::for_each(program.sub_blocks, note_reads);
 }
 
 const Binding& Scope::Read(VariableId id) const {

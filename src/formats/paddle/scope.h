@@ -36,6 +36,7 @@ class Scope {
  public:
   explicit Scope(const Program& program);
 
+  const Program& program() const { return *program_; }
   const Variable& Declaration(VariableId id) const { return program_->variables[id]; }
 
   /// Whether any operation, or the caller, reads the variable.
