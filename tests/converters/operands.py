@@ -8,8 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-import proa
-
 # One loaded model runs at each of these: odd and even, and above and below the usual strides.
 SIZES = [{"n": 1, "h": 7, "w": 12}, {"n": 3, "h": 10, "w": 5}, {"n": 2, "h": 9, "w": 9}]
 
@@ -35,6 +33,15 @@ def positives(*shape):
 
 def integers(low, high, *shape, dtype=np.int64):
     return Fed(shape, dtype, lambda rng, shape: rng.integers(low, high, shape))
+
+
+def booleans(*shape):
+    return Fed(shape, np.bool_, lambda rng, shape: rng.random(shape) < 0.5)
+
+
+def typed(operand, dtype):
+    """An input like `operand`, of another type."""
+    return Fed(operand.shape, dtype, operand.draw)
 
 
 def image(channels=3):
@@ -69,6 +76,8 @@ def f32(*values):
 
 def assert_agrees(model, inputs, oracle, all_sizes=SIZES):
     """`inputs` maps names to `Fed`s, and `oracle` such arrays to a list of outputs."""
+    import proa  # Paddle 2.6 builds the cases too, in an environment without it.
+
     engine = proa.load(model, threads=1)
     rng = np.random.default_rng(0)
     for sizes in all_sizes:

@@ -17,21 +17,23 @@ from tests.converters.operands import (
     several,
     weights,
 )
-from tests.converters.paddle_models import call, op
+from tests.converters.paddle_models import (
+    BOOL,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    call,
+    constant,
+    literal,
+    op,
+    size_of,
+)
 
-BOOL, INT32, INT64, FLOAT32, FLOAT64 = 0, 2, 3, 5, 6
 X = image()
 NHWC = floats("n", "h", "w", 3)
 ROWS = floats("n", "w")
 WHOLE = integers(-9, 9, "n", "w")
-
-
-def size_of(x, axis):
-    return op("slice", Input=op("shape", Input=x), axes=[0], starts=[axis], ends=[axis + 1])
-
-
-def constant(*values):
-    return op("assign_value", shape=[len(values)], dtype=INT32, values=list(values))
 
 
 ELEMENTWISE = [
@@ -83,7 +85,7 @@ def plus(x, y):
 
 SOURCES = [
     op("shape", Input=X),
-    op("shape64", input=X),
+    op("shape64", input=X, only=3),
     plus(X, op("fill_constant", shape=[3, 1, 1], dtype=FLOAT32, value=0.25)),
     plus(WHOLE, op("fill_constant", shape=[1], dtype=INT64, str_value=str(2**40 + 1))),
     op("elementwise_max", X=X, Y=op("fill_constant", shape=[], dtype=FLOAT32, str_value="-inf")),
@@ -100,8 +102,8 @@ SOURCES = [
         input_dim_idx=2,
         output_dim_idx=1,
     ),
-    plus(floats("n", 2), op("assign_value", shape=[1, 2], dtype=FLOAT32, values=[0.5, -2.0])),
-    plus(WHOLE, op("assign_value", shape=[1], dtype=INT64, values=[2**60 + 1])),
+    plus(floats("n", 2), literal(FLOAT32, [1, 2], [0.5, -2.0])),
+    plus(WHOLE, literal(INT64, [1], [2**60 + 1])),
 ]
 
 MOVEMENT = [
@@ -165,8 +167,14 @@ MOVEMENT = [
             ends=[end],
             strides=[step],
             infer_flags=[1],
+            only=only,
         )
-        for start, end, step in [(1, 100, 2), (-1, -100, -1), (8, 1, -3), (-2, -4, -1)]
+        for start, end, step, only in [
+            (1, 100, 2, None),
+            (-1, -100, -1, 3),
+            (8, 1, -3, None),
+            (-2, -4, -1, None),
+        ]
     ),
     op("expand_v2", X=floats("n", 1), shape=[2, -1, 4]),
     op("expand_v2", X=weights(3, 1, 1), Shape=op("shape", Input=X)),
@@ -356,6 +364,7 @@ RESIZES = [
             scale=1.5,
             align_corners=False,
             translates=False,
+            only=3,
         ),
         *(
             op(
@@ -402,7 +411,7 @@ def in_place(name, *arguments):
         result = getattr(paddle._C_ops, name)(operand, *(x if a is X else a for a in arguments))
         return result + 1, operand + 1
 
-    return call(name, apply, X)
+    return call(name, apply, X, only=3)
 
 
 # What Paddle 3 itself writes differs from what its translator makes of the operators above: sizes
@@ -414,7 +423,7 @@ CALLS = [
     call("dropout", lambda x: F.dropout(x, 0.3, training=False, mode="downscale_in_infer"), X),
     call("shape", lambda x: [paddle.shape(x), paddle.shape(x)[2] * 2 + 1], X),
     call("reshape", lambda x: x.reshape([paddle.shape(x)[3], -1, 3]), X),
-    call("indexing", lambda x: [x[0], x[:, -1], x[..., 1::2], x[:, :, ::-1]], X),
+    call("indexing", lambda x: [x[0], x[:, -1], x[..., 1::2], x[:, :, ::-1]], X, only=3),
     call("symbolic slice", lambda x: x[..., 1 : paddle.shape(x)[2]], X),
     call("split", lambda x: [paddle.split(x, 3, 1), paddle.split(x, [2, -1], 2)], X),
     call("full", lambda x: [paddle.full([paddle.shape(x)[0], 2], 0.5), paddle.ones_like(x)], X),
@@ -428,12 +437,13 @@ CALLS = [
     call(
         "batch norm", layer(lambda: paddle.nn.BatchNorm2D(3, weight_attr=False, bias_attr=False)), X
     ),
-    call("plain batch norm", plain_batch_norm, X, *several(4, 3, low=0.2)),
+    call("plain batch norm", plain_batch_norm, X, *several(4, 3, low=0.2), only=3),
     call(
         "mul",
         lambda x, y: paddle._C_ops.matmul_with_flatten(x, y, 1, 1),
         floats("n", 2, 3),
         weights(6, 5),
+        only=3,
     ),
     call("embedding", layer(lambda: paddle.nn.Embedding(4, 5, 1)), integers(0, 4, "n", "w")),
     call("attention", layer(lambda: paddle.nn.MultiHeadAttention(8, 2)), floats("n", "w", 8)),

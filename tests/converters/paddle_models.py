@@ -1,8 +1,12 @@
-"""Has Paddle build and save programs, from nested expressions or from calls of its Python API."""
+"""Has Paddle build and save programs, from nested expressions or from calls of its Python API.
 
+This runs under both Paddle 3 and Paddle 2.6.
+"""
+
+import contextlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import paddle
@@ -11,36 +15,64 @@ from paddle.base.proto import framework_pb2
 
 from tests.converters.operands import Fed
 
+RELEASE = int(paddle.version.major)
+BOOL, INT32, INT64, FLOAT16, FLOAT32, FLOAT64, UINT8 = 0, 2, 3, 4, 5, 6, 20
+
 
 @dataclass(eq=False)
 class Op:
     """One ProgramDesc operator, which can have attributes that the Python API never sets."""
 
     type: str
-    inputs: dict
-    attributes: dict
-    fetched: dict[str, int]
+    arguments: dict
+    fetched: dict[str, int] | None
     translates: bool
     """False where Paddle's translator fails, so that there is no PIR form."""
+    only: int | None
+
+    @property
+    def operands(self):
+        return paddle.utils.flatten(list(self.arguments.values()))
 
     def __str__(self):
-        settings = [f"{key}={value}" for key, value in self.attributes.items()]
-        return "-".join([self.type, *self.inputs, *settings]).replace(" ", "")
+        def describe(key, value):
+            is_tensor = isinstance(next(iter(paddle.utils.flatten(value)), None), TENSORS)
+            return key if is_tensor else f"{key}={value}"
+
+        words = [self.type, *(describe(*argument) for argument in self.arguments.items())]
+        return "-".join(words).replace(" ", "")
 
 
-def op(type, fetched=None, *, translates=True, **arguments):
+TENSORS = (Op, Fed, np.ndarray)
+
+
+def op(type, fetched=None, *, translates=True, only=None, **arguments):
     """An input slot takes an array, a `Fed`, another `Op` or a list of them.
 
     An attribute may be an `Op` too.
 
     `fetched` has the number of variables in each output slot that is compared. It defaults to one
-    in the operator's first slot.
+    in the operator's first slot. `only` is 2 or 3 for a case that just that release of Paddle has.
     """
-    proto = framework.OpProtoHolder.instance().get_op_proto(type)
-    slots = {slot.name for slot in proto.inputs}
-    inputs = {key: value for key, value in arguments.items() if key in slots}
-    attributes = {key: value for key, value in arguments.items() if key not in slots}
-    return Op(type, inputs, attributes, fetched or {proto.outputs[0].name: 1}, translates)
+    return Op(type, arguments, fetched, translates and only != 2, only)
+
+
+def values_attribute(dtype, values):
+    """Paddle 2.6 has a list of values for each dtype."""
+    names = {BOOL: "bool", INT32: "int32", INT64: "int64", FLOAT32: "fp32", FLOAT64: "fp64"}
+    return {f"{names[dtype]}_values" if RELEASE == 2 else "values": values}
+
+
+def literal(dtype, shape, values):
+    return op("assign_value", shape=shape, dtype=dtype, **values_attribute(dtype, values))
+
+
+def constant(*values):
+    return literal(INT32, [len(values)], list(values))
+
+
+def size_of(x, axis):
+    return op("slice", Input=op("shape", Input=x), axes=[0], starts=[axis], ends=[axis + 1])
 
 
 @dataclass(eq=False)
@@ -50,61 +82,71 @@ class Call:
     name: str
     function: Callable
     operands: tuple
+    only: int | None
 
     def __str__(self):
         return self.name
 
 
-def call(name, function, *operands):
-    return Call(name, function, operands)
+def call(name, function, *operands, only=None):
+    return Call(name, function, operands, only)
 
 
+def inputs_of(case):
+    """The `Fed`s of a case, by their names in its program."""
+
+    def walk(node):
+        if isinstance(node, Fed):
+            yield node
+        elif isinstance(node, Op | Call):
+            for operand in node.operands:
+                yield from walk(operand)
+
+    return {f"x{index}": fed for index, fed in enumerate(dict.fromkeys(walk(case)))}
+
+
+@dataclass
 class Builder:
     """Adds a case to the current program."""
 
-    def __init__(self):
-        self.inputs = {}
-        self.feeds = {}
+    feeds: dict = field(default_factory=dict)
+
+    def feed(self, name, operand):
+        shape = [-1 if isinstance(size, str) else size for size in operand.shape]
+        self.feeds[operand] = paddle.static.data(name, shape, np.dtype(operand.dtype).name)
 
     def variable(self, operand):
         if isinstance(operand, Op):
             return self.add(operand)[0]
-        if not isinstance(operand, Fed):
-            initializer = paddle.nn.initializer.Assign(operand)
-            return paddle.static.create_parameter(
-                operand.shape, operand.dtype.name, default_initializer=initializer
-            )
-        if operand not in self.feeds:
-            name = f"x{len(self.inputs)}"
-            shape = [-1 if isinstance(size, str) else size for size in operand.shape]
-            self.inputs[name] = operand
-            self.feeds[operand] = paddle.static.data(name, shape, np.dtype(operand.dtype).name)
-        return self.feeds[operand]
+        if isinstance(operand, Fed):
+            return self.feeds[operand]
+        initializer = paddle.nn.initializer.Assign(operand)
+        return paddle.static.create_parameter(
+            operand.shape, operand.dtype.name, default_initializer=initializer
+        )
 
     def add(self, case):
         if isinstance(case, Call):
             results = case.function(*map(self.variable, case.operands))
             return paddle.utils.flatten(results)
         block = paddle.static.default_main_program().global_block()
-        inputs = {
-            slot: [self.variable(each) for each in (value if isinstance(value, list) else [value])]
-            for slot, value in case.inputs.items()
-        }
         proto = framework.OpProtoHolder.instance().get_op_proto(case.type)
+        slots = {slot.name for slot in proto.inputs}
+        fetched = case.fetched or {proto.outputs[0].name: 1}
+        inputs, attributes = {}, {}
+        for name, value in case.arguments.items():
+            if name in slots:
+                inputs[name] = [self.variable(each) for each in paddle.utils.flatten(value)]
+            else:
+                attributes[name] = self.variable(value) if isinstance(value, Op) else value
         outputs = {
-            slot.name: [
-                block.create_var(dtype="float32") for _ in range(case.fetched.get(slot.name, 1))
-            ]
+            slot.name: [block.create_var(dtype="float32") for _ in range(fetched.get(slot.name, 1))]
             for slot in proto.outputs
         }
         # Statistics are updated in place.
         outputs |= {f"{slot}Out": inputs[slot] for slot in inputs if f"{slot}Out" in outputs}
-        attributes = {
-            name: self.variable(value) if isinstance(value, Op) else value
-            for name, value in case.attributes.items()
-        }
         block.append_op(type=case.type, inputs=inputs, outputs=outputs, attrs=attributes)
-        return [variable for slot in case.fetched for variable in outputs[slot]]
+        return [variable for slot in fetched for variable in outputs[slot]]
 
 
 def _export(case, prefix):
@@ -112,6 +154,8 @@ def _export(case, prefix):
     builder = Builder()
     with paddle.static.scope_guard(paddle.static.Scope()):
         with paddle.static.program_guard(main, startup):
+            for name, operand in inputs_of(case).items():
+                builder.feed(name, operand)
             # Paddle's predictor cannot load a program that has no parameters.
             ballast = paddle.assign(builder.variable(np.ones(1, np.float32)))
             results = [*builder.add(case), ballast]
@@ -119,27 +163,36 @@ def _export(case, prefix):
         executor.run(startup)
         feeds = list(builder.feeds.values())
         paddle.static.save_inference_model(str(prefix), feeds, results, executor, program=main)
-    return builder.inputs
+
+
+def _static_mode(case):
+    if RELEASE == 2:
+        paddle.enable_static()
+        return contextlib.nullcontext()
+    return paddle.pir_utils.IrGuard() if isinstance(case, Call) else paddle.pir_utils.OldIrGuard()
 
 
 def save(case, prefix):
-    """Saves a case in the formats that it has, and returns its inputs."""
-    if isinstance(case, Call):
-        with paddle.pir_utils.IrGuard():
-            return _export(case, prefix)
-    with paddle.pir_utils.OldIrGuard():
-        inputs = _export(case, prefix)
-    if case.translates:
+    """Saves a case in the formats that it has in this release, and returns its inputs."""
+    with _static_mode(case):
+        _export(case, prefix)
+    if RELEASE == 3 and isinstance(case, Op) and case.translates:
         description = core.ProgramDesc(prefix.with_suffix(".pdmodel").read_bytes())
         program = paddle.pir.translate_to_pir(description)
         core.serialize_pir_program(program, str(prefix.with_suffix(".json")))
-    return inputs
+    return inputs_of(case)
 
 
 def operators_in(program):
-    """The names of the operators in a `.pdmodel` or `.json` file."""
+    """The names of the operators in a `.pdmodel` or `.json` file, those of inner blocks too."""
     if program.suffix == ".pdmodel":
-        block = framework_pb2.ProgramDesc.FromString(program.read_bytes()).blocks[0]
-        return {each.type for each in block.ops}
-    block = json.loads(program.read_bytes())["program"]["regions"][0]["blocks"][0]
-    return {each["#"].removeprefix("1.") for each in block["ops"]}
+        blocks = framework_pb2.ProgramDesc.FromString(program.read_bytes()).blocks
+        return {each.type for block in blocks for each in block.ops}
+
+    def within(holder):
+        for region in holder.get("regions", []):
+            for each in (each for block in region["blocks"] for each in block["ops"]):
+                yield each["#"].removeprefix("1.")
+                yield from within(each)
+
+    return set(within(json.loads(program.read_bytes())["program"]))
