@@ -12,6 +12,7 @@
 #include "ops/resampling.h"
 #include "ops/sizes.h"
 #include "ops/sources.h"
+#include "ops/viterbi.h"
 
 namespace proa::core {
 namespace {
@@ -30,7 +31,7 @@ std::span<const Op> OperatorSet() {
                            Chain(),        Concat(),    Conv(),      ConvTranspose(), Expand(),
                            Gather(),       LayerNorm(), Linear(),    MatMul(),        Pool(),
                            Lstm(),         Reduce(),    Reshape(),   Resize(),        Sizes(),
-                           Slice(),        Softmax(),   Transpose(), Unary()};
+                           Slice(),        Softmax(),   Transpose(), Unary(),         Viterbi()};
     for (const auto& family :
          {ControlOperators(), GeneralOperators(), QuantizationOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());

@@ -4,12 +4,14 @@ namespace proa::core::paddle {
 
 const ConverterTable<Site>& Converters() {
   static const ConverterTable<Site> kTable = {
-      ControlConverters(),     DetectionConverters(), ElementwiseConverters(),
-      ImageConverters(),       IndexingConverters(),  LiteConverters(),
-      MovementConverters(),    ProductConverters(),   QuantizationConverters(),
-      RecurrentConverters(),   ReductionConverters(), SamplingConverters(),
-      SearchConverters(),      SequenceConverters(),  SourceConverters(),
-      TransformerConverters(),
+      ActivationConverters(), BroadcastingConverters(), ControlConverters(),
+      DetectionConverters(),  DiagonalConverters(),     ElementwiseConverters(),
+      ImageConverters(),      IndexingConverters(),     LiteConverters(),
+      LogicConverters(),      MovementConverters(),     OrderingConverters(),
+      ProductConverters(),    QuantizationConverters(), RandomConverters(),
+      RecurrentConverters(),  ReductionConverters(),    SamplingConverters(),
+      SearchConverters(),     SequenceConverters(),     SliceConverters(),
+      SourceConverters(),     TransformerConverters(),
   };
   return kTable;
 }

@@ -11,20 +11,27 @@ namespace proa::core::paddle {
 
 using Family = std::span<const Converter<Site>>;
 
+Family ActivationConverters();
+Family BroadcastingConverters();
 Family ControlConverters();
 Family DetectionConverters();
+Family DiagonalConverters();
 Family ElementwiseConverters();
 Family ImageConverters();
 Family IndexingConverters();
 Family LiteConverters();
+Family LogicConverters();
 Family MovementConverters();
+Family OrderingConverters();
 Family ProductConverters();
 Family QuantizationConverters();
+Family RandomConverters();
 Family RecurrentConverters();
 Family ReductionConverters();
 Family SamplingConverters();
 Family SearchConverters();
 Family SequenceConverters();
+Family SliceConverters();
 Family SourceConverters();
 Family TransformerConverters();
 

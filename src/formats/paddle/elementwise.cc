@@ -1,72 +1,57 @@
 #include "formats/paddle/converters.h"
+#include "formats/paddle/operands.h"
+
+// Arithmetic, casts and copies.
 
 namespace proa::core::paddle {
 namespace {
 
-void ApplyUnary(Site& op, GraphBuilder& b, const Unary& unary) {
-  op.MapElements([&](Value x) { return b.Apply(unary, {x}); });
+using Fn = Binary::Fn;
+
+template <Fn kFn>
+void ConvertBinary(Site& op, GraphBuilder& b) {
+  const auto [x, y] = AlignedOperands(op, b);
+  op.SetOutput(b.Apply(Binary{kFn}, {x, y}));
 }
 
-template <Unary::Fn kFn>
-void ConvertUnary(Site& op, GraphBuilder& b) {
-  ApplyUnary(op, b, {kFn});
+/// A NaN loses to a number.
+template <Fn kFn>
+void ConvertExtremeNumber(Site& op, GraphBuilder& b) {
+  const auto [x, y] = AlignedOperands(op, b);
+  const auto or_else = [&](Value value, Value other) {
+    return compose::Select(b, compose::IsNaN(b, value), other, value);
+  };
+  op.SetOutput(b.Apply(Binary{kFn}, {or_else(x, y), or_else(y, x)}));
 }
 
-void ConvertRelu(Site& op, GraphBuilder& b) { ApplyUnary(op, b, Unary::Relu()); }
-
-void ConvertRelu6(Site& op, GraphBuilder& b) {
-  ApplyUnary(op, b, Unary::Clip(0, op.Float("threshold", 6)));
+void ConvertHeaviside(Site& op, GraphBuilder& b) {
+  const auto [x, at_zero] = AlignedOperands(op, b);
+  const Value step =
+      compose::CastTo(b, compose::Compared(b, Compare::Fn::kGreater, x, 0), x.dtype());
+  op.SetOutput(compose::Select(b, compose::Compared(b, Compare::Fn::kEqual, x, 0), at_zero, step));
 }
 
-void ConvertLeakyRelu(Site& op, GraphBuilder& b) {
-  ApplyUnary(op, b, {.fn = Unary::Fn::kLeakyRelu, .scale = op.Float("alpha", 0.02F)});
+void ConvertAtan2(Site& op, GraphBuilder& b) {
+  const auto real = [&](Value x) {
+    return IsInteger(x.dtype()) ? compose::CastTo(b, x, DType::kFloat64) : x;
+  };
+  op.SetOutput(b.Apply(Binary{Fn::kAtan2}, {real(op.Input("X1")), real(op.Input("X2"))}));
 }
 
-void ConvertHardSigmoid(Site& op, GraphBuilder& b) {
-  ApplyUnary(op, b, Unary::HardSigmoid(op.Float("slope", 0.2F), op.Float("offset", 0.5F)));
+void ConvertLerp(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  const Value span = compose::Sub(b, op.Input("Y"), x);
+  op.SetOutput(compose::Add(b, x, compose::Mul(b, op.Input("Weight"), span)));
 }
 
-/// x * clamp(x + offset, 0, threshold) / scale
-void ConvertHardSwish(Site& op, GraphBuilder& b) {
-  const float scale = op.Float("scale", 6);
-  Require<UnsupportedError>(scale > 0, "scale = {} is not supported, only positive ones", scale);
-  ApplyUnary(op, b,
-             {.fn = Unary::Fn::kGate,
-              .scale = 1 / scale,
-              .offset = op.Float("offset", 3) / scale,
-              .low = 0,
-              .high = op.Float("threshold", 6) / scale});
-}
-
-void ConvertSwish(Site& op, GraphBuilder& b) {
-  ApplyUnary(op, b, {.fn = Unary::Fn::kSwish, .scale = op.Float("beta", 1)});
-}
-
-void ConvertGelu(Site& op, GraphBuilder& b) {
-  ApplyUnary(op, b, {op.Flag("approximate") ? Unary::Fn::kGeluTanh : Unary::Fn::kGelu});
-}
-
-void ConvertAbs(Site& op, GraphBuilder& b) {
-  op.MapElements([&](Value x) { return idioms::Abs(b, x); });
-}
-
-void ConvertSquare(Site& op, GraphBuilder& b) {
-  op.MapElements([&](Value x) { return compose::Mul(b, x, x); });
-}
-
-void ConvertReciprocal(Site& op, GraphBuilder& b) {
-  op.MapElements([&](Value x) { return idioms::Reciprocal(b, x); });
-}
-
-void ConvertRsqrt(Site& op, GraphBuilder& b) {
-  op.MapElements(
-      [&](Value x) { return idioms::Reciprocal(b, b.Apply(Unary{Unary::Fn::kSqrt}, {x})); });
+void ConvertSum(Site& op, GraphBuilder& b) {
+  op.SetOutput(idioms::Accumulated(b, Fn::kAdd, op.Inputs("X")));
 }
 
 void ConvertPow(Site& op, GraphBuilder& b) {
   op.MapElements([&](Value x) {
     const Value exponent = op.Number("factor", x.dtype(), {"FactorTensor"});
-    return exponent ? b.Apply(Binary{Binary::Fn::kPow}, {x, exponent}) : x;
+    return exponent ? b.Apply(Binary{Fn::kPow}, {x, exponent}) : x;
   });
 }
 
@@ -80,13 +65,19 @@ void ConvertClip(Site& op, GraphBuilder& b) {
 void ConvertScale(Site& op, GraphBuilder& b) {
   op.MapElements([&](Value x) {
     const Value scale = op.Number("scale", x.dtype(), {"ScaleTensor"});
+    const Value bias = op.Number("bias", x.dtype(), {"BiasTensor"});
     const auto scaled = [&](Value value) {
       return !scale || scale.scalar() == 1 ? value : compose::Mul(b, value, scale);
     };
-    const double bias = op.Double("bias", 0);
-    return op.Flag("bias_after_scale", true) ? idioms::Plus(b, scaled(x), bias)
-                                             : scaled(idioms::Plus(b, x, bias));
+    const auto shifted = [&](Value value) {
+      return !bias || bias.scalar() == 0 ? value : compose::Add(b, value, bias);
+    };
+    return op.Flag("bias_after_scale", true) ? shifted(scaled(x)) : scaled(shifted(x));
   });
+}
+
+void ConvertIncrement(Site& op, GraphBuilder& b) {
+  op.MapElements([&](Value x) { return idioms::Plus(b, x, op.Double("step", 1)); });
 }
 
 void ConvertDropout(Site& op, GraphBuilder& b) {
@@ -111,87 +102,83 @@ void ConvertCast(Site& op, GraphBuilder& b) {
 }
 
 void ConvertAssign(Site& op, GraphBuilder&) {
+  op.Ignore({"dst_place_type"});
   op.MapElements([](Value x) { return x; });
 }
 
-/// Places the operand of lower rank so that its first axis meets axis `axis` of the other.
-Value Aligned(GraphBuilder& b, Value lower, int64_t axis, int64_t rank) {
-  if (axis < 0) axis += rank - lower.rank() + 1;
-  Require(axis >= 0 && axis <= rank, "axis {} is out of range for rank {}", axis, rank);
-  // Trailing axes of size 1 may overhang.
-  lower = compose::Squeeze(b, lower, idioms::AxisRange(rank - axis, lower.rank()));
-  return compose::AlignToAxis(b, lower, axis, rank);
-}
-
-template <Binary::Fn kFn>
-void ConvertBinary(Site& op, GraphBuilder& b) {
-  Value x = op.Input("X");
-  Value y = op.Input("Y");
-  if (const int64_t axis = op.Int("axis", -1); axis != -1 && x.rank() != y.rank()) {
-    Value& lower = x.rank() < y.rank() ? x : y;
-    lower = Aligned(b, lower, axis, std::max(x.rank(), y.rank()));
-  }
-  op.SetOutput(b.Apply(Binary{kFn}, {x, y}));
-}
-
-void ConvertSum(Site& op, GraphBuilder& b) {
-  op.SetOutput(idioms::Accumulated(b, Binary::Fn::kAdd, op.Inputs("X")));
-}
-
-/// Alpha is read as a flat list, whatever its shape.
-void ConvertPRelu(Site& op, GraphBuilder& b) {
-  const Value x = op.Input("X");
-  const std::string_view mode = op.Choice("mode", {"all", "channel", "element"});
-  const int64_t channel_axis = op.ChannelsLast("data_format") ? -1 : 1;
-  Dims shape(x.rank(), 1);
-  if (mode == "channel") shape[NormalizeAxis(channel_axis, x.rank())] = x.dim(channel_axis);
-  if (mode == "element") {
-    for (int64_t axis = 1; axis < x.rank(); ++axis) shape[axis] = x.dim(axis);
-  }
-  for (Dim& size : shape) size = b.sizes().Resolve(size);
-  const Value alpha = compose::Reshaped(b, op.Input("Alpha"), std::move(shape));
-  op.SetOutput(b.Apply(Binary{Binary::Fn::kPRelu}, {x, alpha}));
+/// Passes its operand on, and prints nothing.
+void ConvertPrint(Site& op, GraphBuilder&) {
+  op.Ignore({"first_n", "is_forward", "message", "print_phase", "print_tensor_layout",
+             "print_tensor_lod", "print_tensor_name", "print_tensor_shape", "print_tensor_type",
+             "summarize"});
+  op.SetOutput(op.Input("In"));
 }
 
 }  // namespace
 
 Family ElementwiseConverters() {
   static constexpr Converter<Site> kTable[] = {
-      {"abs", ConvertAbs},
       {"assign", ConvertAssign},
+      {"atan2", ConvertAtan2},
       {"cast", ConvertCast},
-      {"ceil", ConvertUnary<Unary::Fn::kCeil>},
       {"clip", ConvertClip},
       {"dropout", ConvertDropout},
-      {"elementwise_add", ConvertBinary<Binary::Fn::kAdd>},
-      {"elementwise_div", ConvertBinary<Binary::Fn::kDiv>},
-      {"elementwise_max", ConvertBinary<Binary::Fn::kMax>},
-      {"elementwise_min", ConvertBinary<Binary::Fn::kMin>},
-      {"elementwise_mul", ConvertBinary<Binary::Fn::kMul>},
-      {"elementwise_pow", ConvertBinary<Binary::Fn::kPow>},
-      {"elementwise_sub", ConvertBinary<Binary::Fn::kSub>},
-      {"erf", ConvertUnary<Unary::Fn::kErf>},
-      {"exp", ConvertUnary<Unary::Fn::kExp>},
-      {"floor", ConvertUnary<Unary::Fn::kFloor>},
-      {"gelu", ConvertGelu},
-      {"hard_sigmoid", ConvertHardSigmoid},
-      {"hard_swish", ConvertHardSwish},
-      {"leaky_relu", ConvertLeakyRelu},
-      {"log", ConvertUnary<Unary::Fn::kLog>},
+      {"elementwise_add", ConvertBinary<Fn::kAdd>},
+      {"elementwise_div", ConvertBinary<Fn::kDiv>},
+      {"elementwise_floordiv", ConvertBinary<Fn::kFloorDiv>},
+      {"elementwise_fmax", ConvertExtremeNumber<Fn::kMax>},
+      {"elementwise_fmin", ConvertExtremeNumber<Fn::kMin>},
+      {"elementwise_heaviside", ConvertHeaviside},
+      {"elementwise_max", ConvertBinary<Fn::kMax>},
+      {"elementwise_min", ConvertBinary<Fn::kMin>},
+      {"elementwise_mod", ConvertBinary<Fn::kMod>},
+      {"elementwise_mul", ConvertBinary<Fn::kMul>},
+      {"elementwise_pow", ConvertBinary<Fn::kPow>},
+      {"elementwise_sub", ConvertBinary<Fn::kSub>},
+      {"increment", ConvertIncrement},
+      {"lerp", ConvertLerp},
+      {"memcpy", ConvertAssign},
+      {"memcpy_d2h", ConvertAssign},
+      {"memcpy_h2d", ConvertAssign},
       {"pow", ConvertPow},
-      {"prelu", ConvertPRelu},
-      {"reciprocal", ConvertReciprocal},
-      {"relu", ConvertRelu},
-      {"relu6", ConvertRelu6},
-      {"rsqrt", ConvertRsqrt},
+      {"print", ConvertPrint},
       {"scale", ConvertScale},
-      {"sigmoid", ConvertUnary<Unary::Fn::kSigmoid>},
-      {"silu", ConvertSwish},
-      {"sqrt", ConvertUnary<Unary::Fn::kSqrt>},
-      {"square", ConvertSquare},
+      {"share_data", ConvertAssign},
       {"sum", ConvertSum},
-      {"swish", ConvertSwish},
-      {"tanh", ConvertUnary<Unary::Fn::kTanh>},
+  };
+  return kTable;
+}
+
+Signatures ElementwiseSignatures() {
+  static constexpr PirSignature kTable[] = {
+      {"add", "elementwise_add", "X Y"},
+      {"add_n", "sum"},
+      {"assign"},
+      {"atan2", "atan2", "X1 X2"},
+      {"cast", "cast", "X", "dtype out_dtype"},
+      {"clip", "clip", "X Min Max"},
+      {"divide", "elementwise_div", "X Y"},
+      {"dropout", "dropout", "X Seed dropout_prob", "mode dropout_implementation p dropout_prob",
+       "Out Mask"},
+      {"elementwise_pow", "elementwise_pow", "X Y"},
+      {"floor_divide", "elementwise_floordiv", "X Y"},
+      {"fmax", "elementwise_fmax", "X Y"},
+      {"fmin", "elementwise_fmin", "X Y"},
+      {"heaviside", "elementwise_heaviside", "X Y"},
+      {"increment", "increment", "X", "value step"},
+      {"lerp", "lerp", "X Y Weight"},
+      {"maximum", "elementwise_max", "X Y"},
+      {"memcpy"},
+      {"memcpy_d2h"},
+      {"memcpy_h2d"},
+      {"minimum", "elementwise_min", "X Y"},
+      {"multiply", "elementwise_mul", "X Y"},
+      {"pow", "pow", "X", "y factor"},
+      {"print", "print", "In"},
+      {"remainder", "elementwise_mod", "X Y"},
+      {"scale", "scale", "X scale"},
+      {"share_data"},
+      {"subtract", "elementwise_sub", "X Y"},
   };
   return kTable;
 }

@@ -98,56 +98,42 @@ void Unstack(Site& op, GraphBuilder& b, std::string_view slot) {
 void ConvertUnstack(Site& op, GraphBuilder& b) { Unstack(op, b, "Y"); }
 void ConvertUnbind(Site& op, GraphBuilder& b) { Unstack(op, b, "Out"); }
 
-/// slice and strided_slice.
-void ConvertSlice(Site& op, GraphBuilder& b) {
-  op.Ignore({"infer_flags"});  // They say which sizes the exporter knew.
-  Value x = op.Input("Input");
-  const std::vector<int64_t> axes = op.Ints("axes");
-  const std::vector<int64_t> dropped = op.Ints("decrease_axis");
-  const Dims starts = op.Sizes("starts", {"StartsTensor", "StartsTensorList"});
-  const Dims ends = op.Sizes("ends", {"EndsTensor", "EndsTensorList"});
-  std::vector<int64_t> steps = op.FixedInts("strides", {"StridesTensor", "StridesTensorList"});
-  if (steps.empty()) steps.assign(axes.size(), 1);
-  idioms::RequireOnePerAxis(axes, starts, ends, steps);
+void ConvertFlip(Site& op, GraphBuilder& b) {
+  Value x = op.Input("X");
+  for (const int64_t axis : op.FixedInts("axis")) x = compose::Flipped(b, x, axis);
+  op.SetOutput(x);
+}
+
+/// With no axes, the elements move in row-major order.
+void ConvertRoll(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  const Dims shifts = op.Sizes("shifts", {"ShiftsTensor"});
+  std::vector<int64_t> axes = op.Ints("axis");
+  Value rolled = axes.empty() ? compose::Flatten(b, x, 0, -1) : x;
+  if (axes.empty()) axes = {0};
+  Require(shifts.size() == axes.size(), "the shifts {} and the axes {} differ in length",
+          Listed(shifts), Listed(axes));
   for (size_t i = 0; i < axes.size(); ++i) {
-    Dim end = ends[i];
-    Require<UnsupportedError>(steps[i] >= 0 || end != -1,
-                              "an end of -1 with a negative stride is not supported: Paddle 2 "
-                              "takes all elements from the start on, and Paddle 3 none");
-    if (steps[i] > 0 && std::ranges::find(dropped, axes[i]) != dropped.end()) {
-      // x[-1] is exported as -1:0, which as a range would be empty.
-      end = IfPositive(starts[i] + 1, end, starts[i] + x.dim(axes[i]) + 1);
-    }
-    x = compose::Sliced(b, x, axes[i], starts[i], end, steps[i]);
+    const Dim size = rolled.dim(axes[i]);
+    const Dim shift = shifts[i] - FloorDiv(shifts[i], Max(size, 1)) * size;
+    // Those that fall below 0 count from the end.
+    const Value sources = compose::Sub(b, compose::Arange(b, size), b.FromSizes({shift}));
+    rolled = compose::Take(b, rolled, sources, axes[i]);
   }
-  op.SetOutput(compose::Squeeze(b, x, dropped));
+  op.SetOutput(compose::Reshaped(b, rolled, x.shape()));
 }
 
-void ConvertExpand(Site& op, GraphBuilder& b) {
+void ConvertPad(Site& op, GraphBuilder& b) {
   const Value x = op.Input("X");
-  Dims shape = op.Sizes("shape", {"Shape", "expand_shapes_tensor"});
-  Require(std::ssize(shape) >= x.rank(), "cannot expand {} to {}", x.type(), Listed(shape));
-  for (int64_t back = 1; back <= x.rank(); ++back) {
-    Dim& size = shape[shape.size() - back];
-    size = IfPositive(size + 1, size, x.dim(-back));  // -1 keeps the input's size.
-  }
-  b.sizes().RequireBroadcastsTo(x.shape(), shape);
-  op.SetOutput(b.Apply(Expand{std::move(shape)}, {x}));
+  const Dims amounts = op.Sizes("paddings");
+  Require(std::ssize(amounts) == 2 * x.rank(), "{} needs two paddings for each axis, got {}",
+          x.type(), Listed(amounts));
+  Dims before;
+  Dims after;
+  for (size_t i = 0; i < amounts.size(); ++i) (i % 2 == 0 ? before : after).push_back(amounts[i]);
+  op.SetOutput(compose::Padded(b, x, Pad::Mode::kConstant, std::move(before), std::move(after),
+                               op.Number("pad_value", x.dtype())));
 }
-
-void GatherAlong(Site& op, GraphBuilder& b, int64_t axis) {
-  const Value x = op.Input("X");
-  Value index = op.Input("Index");
-  if (index.rank() == 2) index = compose::Squeeze(b, index, {1});
-  op.SetOutput(b.Apply(Gather{NormalizeAxis(axis, x.rank())}, {x, index}));
-}
-
-void ConvertGather(Site& op, GraphBuilder& b) {
-  op.Ignore({"overwrite"});  // It concerns only the gradient.
-  GatherAlong(op, b, op.FixedInt("axis", 0, {"Axis"}));
-}
-
-void ConvertIndexSelect(Site& op, GraphBuilder& b) { GatherAlong(op, b, op.Int("dim", 0)); }
 
 void LookUp(Site& op, GraphBuilder& b, Value ids) {
   // All of these concern training.
@@ -174,23 +160,49 @@ void ConvertLookupTableV2(Site& op, GraphBuilder& b) { LookUp(op, b, op.Input("I
 Family MovementConverters() {
   static constexpr Converter<Site> kTable[] = {
       {"concat", ConvertConcat},
-      {"expand_v2", ConvertExpand},
+      {"flatten", ConvertFlatten},
       {"flatten2", ConvertFlatten},
       {"flatten_contiguous_range", ConvertFlattenRange},
-      {"gather", ConvertGather},
-      {"index_select", ConvertIndexSelect},
+      {"flip", ConvertFlip},
       {"lookup_table", ConvertLookupTable},
       {"lookup_table_v2", ConvertLookupTableV2},
+      {"pad", ConvertPad},
+      {"reshape", ConvertReshape},
       {"reshape2", ConvertReshape},
-      {"slice", ConvertSlice},
+      {"reverse", ConvertFlip},
+      {"roll", ConvertRoll},
       {"split", ConvertSplit},
+      {"squeeze", ConvertSqueeze},
       {"squeeze2", ConvertSqueeze},
       {"stack", ConvertStack},
-      {"strided_slice", ConvertSlice},
+      {"transpose", ConvertTranspose},
       {"transpose2", ConvertTranspose},
       {"unbind", ConvertUnbind},
+      {"unsqueeze", ConvertUnsqueeze},
       {"unsqueeze2", ConvertUnsqueeze},
       {"unstack", ConvertUnstack},
+  };
+  return kTable;
+}
+
+Signatures MovementSignatures() {
+  static constexpr PirSignature kTable[] = {
+      {"concat", "concat", "X axis"},
+      {"flatten", "flatten_contiguous_range"},
+      {"flip"},
+      {"legacy_reshape", "reshape2", "X shape"},
+      {"pad", "pad", "X pad_value"},
+      {"reshape", "reshape2", "X shape"},
+      {"reverse", "flip", "X axis"},
+      {"roll", "roll", "X shifts"},
+      {"split", "split", "X sections axis"},
+      {"split_with_num", "split", "X axis"},
+      {"squeeze", "squeeze2", "X axes"},
+      {"stack", "stack", "X", "", "Y"},
+      {"transpose", "transpose2", "X", "perm axis"},
+      {"unbind"},
+      {"unsqueeze", "unsqueeze2", "X axes"},
+      {"unstack", "unstack", "X", "", "Y"},
   };
   return kTable;
 }

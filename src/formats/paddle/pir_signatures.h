@@ -10,7 +10,7 @@ namespace proa::core::paddle {
 /// How a PIR operator is spelled in a Program. Each list is of words between spaces.
 struct PirSignature {
   std::string_view name;
-  std::string_view type;
+  std::string_view type = name;
   /// The slot of each operand. Where PIR makes an operand of an attribute, the slot has its name.
   std::string_view operands = "X";
   /// Pairs of an attribute's PIR name and its name in a Program.
@@ -22,10 +22,24 @@ struct PirSignature {
 using Signatures = std::span<const PirSignature>;
 
 // These families keep their signatures beside their converters.
+Signatures ActivationSignatures();
+Signatures BroadcastingSignatures();
 Signatures ControlSignatures();
 Signatures DetectionSignatures();
+Signatures DiagonalSignatures();
+Signatures ElementwiseSignatures();
+Signatures IndexingSignatures();
+Signatures LogicSignatures();
+Signatures MovementSignatures();
+Signatures OrderingSignatures();
+Signatures ProductSignatures();
 Signatures QuantizationSignatures();
+Signatures RandomSignatures();
+Signatures ReductionSignatures();
 Signatures SamplingSignatures();
+Signatures SliceSignatures();
+Signatures SourceSignatures();
+Signatures TransformerSignatures();
 
 /// Null if there is no converter for the operator.
 const PirSignature* FindPirSignature(std::string_view name);

@@ -1,4 +1,3 @@
-
 #include "formats/paddle/converters.h"
 
 namespace proa::core::paddle {
@@ -35,14 +34,72 @@ void ConvertMul(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::Reshaped(b, product, std::move(shape)));
 }
 
+void ConvertMatrixVector(Site& op, GraphBuilder& b) {
+  op.SetOutput(compose::MatrixProduct(b, op.Input("X"), op.Input("Vec")));
+}
+
+void ConvertDot(Site& op, GraphBuilder& b) {
+  const Value products = compose::Mul(b, op.Input("X"), op.Input("Y"));
+  const bool keeps = std::ssize(op.DeclaredOutput("Out").shape) == products.rank();  // Before 2.5.
+  op.SetOutput(compose::Reduced(b, products, Reduce::Fn::kSum, {-1}, keeps));
+}
+
+void ConvertAddProduct(Site& op, GraphBuilder& b) {
+  const Value product = idioms::Times(b, Multiply(op, b, false, false), op.Double("Alpha", 1));
+  op.SetOutput(compose::Add(b, product, idioms::Times(b, op.Input("Input"), op.Double("Beta", 1))));
+}
+
+void ConvertMultiDot(Site& op, GraphBuilder& b) {
+  Value product;
+  for (const Value x : op.Inputs("X"))
+    product = product ? compose::MatrixProduct(b, product, x) : x;
+  Require(static_cast<bool>(product), "there are no inputs");
+  op.SetOutput(product);
+}
+
+void ConvertBilinear(Site& op, GraphBuilder& b) {
+  const Value product =
+      compose::Einsum(b, "bi,oij,bj->bo", {op.Input("X"), op.Input("Weight"), op.Input("Y")});
+  const Value bias = op.Optional("Bias");
+  op.SetOutput(bias ? compose::Add(b, product, bias) : product);
+}
+
+void ConvertEinsum(Site& op, GraphBuilder& b) {
+  op.SetOutput(compose::Einsum(b, op.Text("equation"), op.Inputs("Operands")));
+}
+
 }  // namespace
 
 Family ProductConverters() {
   static constexpr Converter<Site> kTable[] = {
+      {"addmm", ConvertAddProduct},
+      {"baddbmm", ConvertAddProduct},
+      {"bilinear_tensor_product", ConvertBilinear},
       {"bmm", ConvertMatmulV2},
+      {"dot", ConvertDot},
+      {"einsum", ConvertEinsum},
       {"matmul", ConvertMatmul},
       {"matmul_v2", ConvertMatmulV2},
       {"mul", ConvertMul},
+      {"multi_dot", ConvertMultiDot},
+      {"mv", ConvertMatrixVector},
+  };
+  return kTable;
+}
+
+Signatures ProductSignatures() {
+  static constexpr PirSignature kTable[] = {
+      {"addmm", "addmm", "Input X Y", "alpha Alpha beta Beta"},
+      {"baddbmm", "baddbmm", "Input X Y", "alpha Alpha beta Beta"},
+      {"bilinear", "bilinear_tensor_product", "X Y Weight Bias"},
+      {"bmm", "bmm", "X Y"},
+      {"dot", "dot", "X Y"},
+      {"einsum", "einsum", "Operands"},
+      {"legacy_matmul", "matmul", "X Y", "transpose_x transpose_X transpose_y transpose_Y"},
+      {"matmul", "matmul_v2", "X Y", "transpose_x trans_x transpose_y trans_y"},
+      {"matmul_with_flatten", "mul", "X Y"},
+      {"multi_dot"},
+      {"mv", "mv", "X Vec"},
   };
   return kTable;
 }

@@ -1,25 +1,102 @@
+#include <cmath>
+
 #include "formats/paddle/converters.h"
+#include "formats/paddle/operands.h"
 
 // Reductions, and the normalizations that are built on them.
 
 namespace proa::core::paddle {
 namespace {
 
+std::vector<int64_t> AllAxes(Value x) { return idioms::AxisRange(0, x.rank()); }
+
+/// An empty list means all of them.
+std::vector<int64_t> ReducedAxes(Site& op, Value x, std::string_view name = "dim") {
+  op.Ignore({"in_dtype"});
+  const std::vector<int64_t> axes = op.FixedInts(name, {"AxisTensor", "AxisTensorList"});
+  return op.Flag("reduce_all") || axes.empty() || x.rank() == 0 ? AllAxes(x) : axes;
+}
+
 template <Reduce::Fn kFn>
 void ConvertReduce(Site& op, GraphBuilder& b) {
-  op.Ignore({"in_dtype"});
   Value x = op.Input("X");
   // Whether a sum of int32 widens depends on the exporter, which declares the result.
   const DType declared = op.DeclaredOutput("Out").dtype.value_or(x.dtype());
   x = compose::CastTo(b, x, op.Type("out_dtype").value_or(declared));
-  std::vector<int64_t> axes = op.FixedInts("dim");
-  if (op.Flag("reduce_all") || axes.empty() || x.rank() == 0) axes = idioms::AxisRange(0, x.rank());
-  op.SetOutput(compose::Reduced(b, x, kFn, axes, op.Flag("keep_dim")));
+  op.SetOutput(compose::Reduced(b, x, kFn, ReducedAxes(op, x), op.Flag("keep_dim")));
 }
 
+template <auto kQuantifier>
+void ConvertQuantifier(Site& op, GraphBuilder& b) {
+  op.Ignore({"out_dtype"});
+  const Value x = op.Input("X");
+  op.SetOutput(kQuantifier(b, x, ReducedAxes(op, x), op.Flag("keep_dim")));
+}
+
+void ConvertLogSumExp(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  op.SetOutput(compose::LogSumExp(b, x, ReducedAxes(op, x, "axis"), op.Flag("keepdim")));
+}
+
+template <Reduce::Fn kFn>
+void ConvertCumulative(Site& op, GraphBuilder& b) {
+  const auto [x, axis] = OperandAndAxis(op, b, kFn == Reduce::Fn::kSum ? "axis" : "dim");
+  const Value result =
+      compose::Cumulated(b, x, kFn, axis, op.Flag("exclusive"), op.Flag("reverse"));
+  op.SetOutput(op.Flag("flatten") ? result : compose::Reshaped(b, result, op.Input("X").shape()));
+}
+
+/// Order 0 counts the elements that are not zero.
+Value Norm(GraphBuilder& b, Value x, double order, const std::vector<int64_t>& axes, bool keep) {
+  const auto sum = [&](Value terms) {
+    return compose::Reduced(b, terms, Reduce::Fn::kSum, axes, keep);
+  };
+  if (order == 2) return compose::Mapped(b, Unary::Fn::kSqrt, sum(compose::Mul(b, x, x)));
+  if (order == 0) return sum(compose::CastTo(b, compose::CastTo(b, x, DType::kBool), x.dtype()));
+  const Value magnitudes = idioms::Abs(b, x);
+  if (order == 1) return sum(magnitudes);
+  if (std::isinf(order)) {
+    const Reduce::Fn extreme = order > 0 ? Reduce::Fn::kMax : Reduce::Fn::kMin;
+    return compose::Reduced(b, magnitudes, extreme, axes, keep);
+  }
+  const Value powers = compose::Power(b, magnitudes, b.Scalar(order, x.dtype()));
+  return compose::Power(b, sum(powers), b.Scalar(1 / order, x.dtype()));
+}
+
+void ConvertPNorm(Site& op, GraphBuilder& b) {
+  op.Ignore({"epsilon"});  // It concerns only the gradient.
+  const Value x = op.Input("X");
+  std::vector<int64_t> axes = {op.Int("axis", -1)};
+  if (op.Flag("asvector") || x.rank() == 0) axes = AllAxes(x);
+  op.SetOutput(Norm(b, x, op.Double("porder", 2), axes, op.Flag("keepdim")));
+}
+
+void ConvertFrobeniusNorm(Site& op, GraphBuilder& b) {
+  op.Ignore({"out_dtype"});
+  const Value x = op.Input("X");
+  op.SetOutput(Norm(b, x, 2, ReducedAxes(op, x), op.Flag("keep_dim")));
+}
+
+void ConvertDistance(Site& op, GraphBuilder& b) {
+  const Value difference = compose::Sub(b, op.Input("X"), op.Input("Y"));
+  op.SetOutput(Norm(b, difference, op.Double("p", 2), AllAxes(difference), false));
+}
+
+/// Scales each vector along an axis to length 1.
+void ConvertL2Normalize(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  const Value squares =
+      compose::Reduced(b, compose::Mul(b, x, x), Reduce::Fn::kSum, {op.Int("axis")}, true);
+  const Value length =
+      compose::Mapped(b, Unary::Fn::kSqrt, idioms::Plus(b, squares, op.Double("epsilon", 1e-10)));
+  op.SetOutput(compose::Div(b, x, length));
+}
+
+template <auto kSoftmax>
 void ConvertSoftmax(Site& op, GraphBuilder& b) {
   op.Ignore({"data_format"});
-  op.SetOutput(compose::SoftmaxOver(b, op.Input("X"), op.Int("axis", -1)));
+  const auto [x, axis] = OperandAndAxis(op, b, "axis");
+  op.SetOutput(compose::Reshaped(b, kSoftmax(b, x, axis), op.Input("X").shape()));
 }
 
 void ConvertBatchNorm(Site& op, GraphBuilder& b) {
@@ -57,12 +134,52 @@ void ConvertLayerNorm(Site& op, GraphBuilder& b) {
 Family ReductionConverters() {
   static constexpr Converter<Site> kTable[] = {
       {"batch_norm", ConvertBatchNorm},
+      {"cumprod", ConvertCumulative<Reduce::Fn::kProduct>},
+      {"cumsum", ConvertCumulative<Reduce::Fn::kSum>},
+      {"dist", ConvertDistance},
+      {"frobenius_norm", ConvertFrobeniusNorm},
       {"layer_norm", ConvertLayerNorm},
+      {"log_softmax", ConvertSoftmax<compose::LogSoftmaxOver>},
+      {"logsumexp", ConvertLogSumExp},
       {"mean", ConvertReduce<Reduce::Fn::kMean>},
+      {"norm", ConvertL2Normalize},
+      {"p_norm", ConvertPNorm},
+      {"reduce_all", ConvertQuantifier<compose::All>},
+      {"reduce_amax", ConvertReduce<Reduce::Fn::kMax>},
+      {"reduce_amin", ConvertReduce<Reduce::Fn::kMin>},
+      {"reduce_any", ConvertQuantifier<compose::Any>},
       {"reduce_max", ConvertReduce<Reduce::Fn::kMax>},
       {"reduce_mean", ConvertReduce<Reduce::Fn::kMean>},
+      {"reduce_min", ConvertReduce<Reduce::Fn::kMin>},
+      {"reduce_prod", ConvertReduce<Reduce::Fn::kProduct>},
       {"reduce_sum", ConvertReduce<Reduce::Fn::kSum>},
-      {"softmax", ConvertSoftmax},
+      {"softmax", ConvertSoftmax<compose::SoftmaxOver>},
+  };
+  return kTable;
+}
+
+Signatures ReductionSignatures() {
+  static constexpr std::string_view kAxes = "axis dim keepdim keep_dim";
+  static constexpr PirSignature kTable[] = {
+      {"all", "reduce_all", "X", kAxes},
+      {"amax", "reduce_amax", "X", kAxes},
+      {"amin", "reduce_amin", "X", kAxes},
+      {"any", "reduce_any", "X", kAxes},
+      {"cumprod"},
+      {"cumsum", "cumsum", "X axis"},
+      {"dist", "dist", "X Y"},
+      {"frobenius_norm", "frobenius_norm", "X dim", kAxes},
+      {"log_softmax"},
+      {"logsumexp"},
+      {"max", "reduce_max", "X dim", kAxes},
+      {"mean", "reduce_mean", "X dim", kAxes},
+      {"mean_all", "mean"},
+      {"min", "reduce_min", "X dim", kAxes},
+      {"norm"},
+      {"p_norm"},
+      {"prod", "reduce_prod", "X dim", kAxes},
+      {"softmax"},
+      {"sum", "reduce_sum", "X dim", "keepdim keep_dim dtype out_dtype"},
   };
   return kTable;
 }

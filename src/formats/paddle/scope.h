@@ -38,6 +38,7 @@ class Scope {
 
   const Program& program() const { return *program_; }
   const Variable& Declaration(VariableId id) const { return program_->variables[id]; }
+  std::string_view format() const { return program_->info.format; }
 
   /// Whether any operation, or the caller, reads the variable.
   bool IsRead(VariableId id) const { return is_read_[id]; }

@@ -44,6 +44,8 @@ class Site : public Attributes {
   std::optional<DType> Type(std::string_view name);
   /// Whether a layout attribute says NHWC.
   bool ChannelsLast(std::string_view name);
+  /// A few operators changed their meaning in Paddle 3, whose programs are PIR.
+  bool IsPir() const { return scope_.format() == "pir"; }
 
   /// What the program declares of the first variable in an output slot.
   const Variable& DeclaredOutput(std::string_view slot) const;

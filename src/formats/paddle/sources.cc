@@ -1,30 +1,17 @@
-#include <charconv>
-
 #include "formats/paddle/converters.h"
-#include "tensor/elements.h"
+#include "formats/paddle/operands.h"
 
 // Operators that make a tensor from attributes or sizes alone.
 
 namespace proa::core::paddle {
 namespace {
 
-template <class T>
-std::optional<Tensor> Parse(std::string_view text) {
-  T value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return TensorOf<T>({value}, {});
-}
-
 /// `str_value` keeps the integers that a float `value` would round.
 Value FillValue(Site& op, GraphBuilder& b, DType dtype) {
   const std::string_view text = op.Text("str_value", "");
   const Value value = op.Number("value", dtype, {"ValueTensor"});
   if (text.empty() || op.Optional("ValueTensor")) return value ? value : b.Scalar(0, dtype);
-  std::optional<Tensor> parsed = Parse<int64_t>(text);
-  if (!parsed) parsed = Parse<double>(text);
-  if (!parsed) Fail("str_value '{}' is not a number", text);
-  return b.Constant(Converted(*parsed, dtype));
+  return SpelledNumber(b, text, dtype);
 }
 
 void Fill(Site& op, GraphBuilder& b, Dims shape, DType default_dtype = DType::kFloat32) {
@@ -33,6 +20,7 @@ void Fill(Site& op, GraphBuilder& b, Dims shape, DType default_dtype = DType::kF
 }
 
 void ConvertFillConstant(Site& op, GraphBuilder& b) {
+  op.IgnoreInput("Overwritten");
   Fill(op, b, op.Sizes("shape", {"ShapeTensor", "ShapeTensorList"}));
 }
 
@@ -48,24 +36,46 @@ void ConvertFillBatchSizeLike(Site& op, GraphBuilder& b) {
   Fill(op, b, std::move(shape));
 }
 
-/// The one list that has the values: older exporters keep a list for each dtype.
-Tensor AssignedValues(Site& op) {
-  Tensor values(DType::kInt64, {0});
-  for (const std::string_view name :
-       {"bool_values", "fp32_values", "fp64_values", "int32_values", "int64_values", "values"}) {
-    const auto keep = [&](const auto& list) {
-      if (!list.empty()) values = TensorOf(list, {std::ssize(list)});
-    };
-    op.HoldsIntegers(name) ? keep(op.Ints(name)) : keep(op.Floats(name));
-  }
-  return values;
-}
-
 void ConvertAssignValue(Site& op, GraphBuilder& b) {
   op.IgnoreInput("Overwritten");
-  const Value values =
-      b.Constant(Converted(AssignedValues(op), op.Type("dtype").value_or(DType::kFloat32)));
-  op.SetOutput(op.Has("shape") ? compose::Reshaped(b, values, op.Sizes("shape")) : values);
+  op.SetOutput(ListedValues(op, b, op.Type("dtype").value_or(DType::kFloat32)));
+}
+
+void ConvertRange(Site& op, GraphBuilder& b) {
+  const DType dtype = op.Type("dtype").value_or(op.Input("Start").dtype());
+  const auto bound = [&](std::string_view slot) {
+    return compose::CastTo(b, compose::Reshaped(b, op.Input(slot), {}), dtype);
+  };
+  op.SetOutput(compose::Arange(b, bound("Start"), bound("End"), bound("Step")));
+}
+
+/// Each half is measured from its own end, so that both ends are exact.
+void ConvertLinspace(Site& op, GraphBuilder& b) {
+  const DType dtype = op.Type("dtype").value_or(DType::kFloat32);
+  const auto end = [&](std::string_view slot) {
+    const Value given = compose::CastTo(b, compose::Reshaped(b, op.Input(slot), {}), dtype);
+    return compose::CastTo(b, given, DType::kFloat64);
+  };
+  const auto real = [&](const Dim& size) {
+    return compose::CastTo(b, b.FromSizes({size}), DType::kFloat64);
+  };
+  const Value start = end("Start");
+  const Value stop = end("Stop");
+  const Dims number = op.Sizes("Num");
+  Require(number.size() == 1, "Num must be one integer, got {}", Listed(number));
+  const Dim count = b.sizes().RequireAtLeast(number[0], 0, "the number of points");
+  const Value step = compose::Div(b, compose::Sub(b, stop, start), real(Max(count - 1, 1)));
+  const Value index = compose::Arange(b, count, DType::kFloat64);
+  const Value rising = compose::Add(b, start, compose::Mul(b, step, index));
+  const Value falling =
+      compose::Sub(b, stop, compose::Mul(b, step, compose::Sub(b, real(count - 1), index)));
+  const Value in_first_half =
+      compose::Compared(b, Compare::Fn::kLess, index, real(Max(FloorDiv(count, 2), 1)));
+  op.SetOutput(compose::CastTo(b, compose::Select(b, in_first_half, rising, falling), dtype));
+}
+
+void ConvertSize(Site& op, GraphBuilder& b) {
+  op.SetOutput(b.FromSizes({Product(op.Input("Input").shape())}, DType::kInt64, Shape()));
 }
 
 void ConvertShape(Site& op, GraphBuilder& b) {
@@ -81,11 +91,39 @@ void ConvertShape64(Site& op, GraphBuilder& b) {
 Family SourceConverters() {
   static constexpr Converter<Site> kTable[] = {
       {"assign_value", ConvertAssignValue},
+      {"empty", ConvertFillConstant},
+      {"fill_any", ConvertFillAnyLike},
       {"fill_any_like", ConvertFillAnyLike},
       {"fill_constant", ConvertFillConstant},
       {"fill_constant_batch_size_like", ConvertFillBatchSizeLike},
+      {"fill_zeros_like", ConvertFillAnyLike},
+      {"linspace", ConvertLinspace},
+      {"range", ConvertRange},
       {"shape", ConvertShape},
       {"shape64", ConvertShape64},
+      {"size", ConvertSize},
+  };
+  return kTable;
+}
+
+Signatures SourceSignatures() {
+  static constexpr PirSignature kTable[] = {
+      {"arange", "range", "Start End Step"},
+      {"assign_value", "assign_value", ""},
+      {"assign_value_", "assign_value", "Overwritten"},
+      {"empty", "empty", "shape"},
+      {"empty_like", "fill_any_like"},
+      {"fill", "fill_any", "X value"},
+      {"full", "fill_constant", ""},
+      {"full_", "fill_constant", "Overwritten"},
+      {"full_batch_size_like", "fill_constant_batch_size_like", "Input"},
+      {"full_int_array", "assign_value", "", "value values"},
+      {"full_like", "fill_any_like", "X value"},
+      {"full_with_tensor", "fill_constant", "value shape"},
+      {"linspace", "linspace", "Start Stop Num"},
+      {"numel", "size", "Input"},
+      {"shape", "shape", "Input"},
+      {"shape64", "shape64", "input", "", "out"},
   };
   return kTable;
 }

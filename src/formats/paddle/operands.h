@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "formats/paddle/site.h"
+
+// Ways of giving operands that several families of operators share.
+
+namespace proa::core::paddle {
+
+/// X and Y of an elementwise operator, with `axis` applied, so that they broadcast by NumPy's rule.
+std::pair<Value, Value> AlignedOperands(Site& op, GraphBuilder& b);
+
+/// A constant from the attribute `values`, or the list for its dtype that older exporters wrote. It
+/// has the attribute `shape` if there is one.
+Value ListedValues(Site& op, GraphBuilder& b, DType dtype);
+
+/// A constant of rank 0, from a number that an attribute spells out.
+Value SpelledNumber(GraphBuilder& b, std::string_view text, DType dtype);
+
+/// X, as a vector if the attribute `flatten` is set or its rank is 0, and the axis to work along.
+std::pair<Value, int64_t> OperandAndAxis(Site& op, GraphBuilder& b, std::string_view axis_name);
+
+/// The number that the inputs' declared shapes give to a size which must be known at load. Runs are
+/// then held to it. Throws UnsupportedError if there is none.
+int64_t PinnedSize(GraphBuilder& b, const Dim& size, std::string_view subject);
+
+/// The dtype that the attribute `dtype` gives to positions.
+inline DType IndexType(Site& op) { return op.Type("dtype").value_or(DType::kInt64); }
+
+}  // namespace proa::core::paddle
