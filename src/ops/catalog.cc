@@ -1,6 +1,7 @@
 #include "ops/catalog.h"
 
 #include "ops/elementwise.h"
+#include "ops/fourier.h"
 #include "ops/indexing.h"
 #include "ops/layers.h"
 #include "ops/movement.h"
@@ -18,9 +19,9 @@ namespace proa::core {
 namespace {
 
 std::vector<Op> GeneralOperators() {
-  return {ArgExtreme(),    BitCast(), Compare(),       Cumulate(), Determinant(), GatherElements(),
-          GatherSlices(),  Iota(),    Pad(),           Random(),   RowOrder(),    ScatterElements(),
-          ScatterSlices(), TopK(),    TruePositions(), Where()};
+  return {ArgExtreme(),      BitCast(),       Compare(), Cumulate(),      Determinant(), Fourier(),
+          GatherElements(),  GatherSlices(),  Iota(),    Pad(),           Random(),      RowOrder(),
+          ScatterElements(), ScatterSlices(), TopK(),    TruePositions(), Where()};
 }
 
 }  // namespace

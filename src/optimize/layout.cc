@@ -36,6 +36,8 @@ Value MergeReshapes(Value root, GraphBuilder& b) {
 
 /// The same operator for operands that have not been through `perm`, if it has one.
 std::optional<Op> BeforeTranspose(const Op& op, const Permutation& perm) {
+  // The builder would move an optional rounding back behind the transpose.
+  if (const auto* cast = op.As<Cast>(); cast != nullptr && cast->optional) return std::nullopt;
   if (op.As<Unary>() || op.As<Binary>() || op.As<Compare>() || op.As<Where>() || op.As<Cast>()) {
     return op;
   }

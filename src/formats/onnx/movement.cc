@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "formats/onnx/axes.h"
 #include "formats/onnx/converters.h"
 
 namespace proa::core::onnx {
@@ -16,12 +17,13 @@ void ConvertFlatten(Site& op, GraphBuilder& b) {
 
 void ConvertSqueeze(Site& op, GraphBuilder& b) {
   const Value x = op.Input(0);
-  const std::vector<int64_t> axes = op.IntsOrInput("axes", 1);
-  op.SetOutput(compose::Squeeze(b, x, axes.empty() ? idioms::UnitAxes(x) : axes));
+  Axes axes(op, 1);
+  if (axes.empty()) axes.DefaultTo(idioms::UnitAxes(x));
+  op.SetOutput(axes.Squeezed(b, x));
 }
 
 void ConvertUnsqueeze(Site& op, GraphBuilder& b) {
-  op.SetOutput(compose::Unsqueeze(b, op.Input(0), op.IntsOrInput("axes", 1)));
+  op.SetOutput(Axes(op, 1).Unsqueezed(b, op.Input(0)));
 }
 
 void ConvertTranspose(Site& op, GraphBuilder& b) {
@@ -61,31 +63,87 @@ void ConvertSplit(Site& op, GraphBuilder& b) {
   for (size_t index = 0; index < parts.size(); ++index) op.SetOutput(index, parts[index]);
 }
 
+/// Slice's step is fixed at load, so one that is not goes by a list of positions.
+Value SlicedByAnyStep(GraphBuilder& b, Value x, int64_t axis, const Dim& start, const Dim& end,
+                      const Dim& step) {
+  const Dim size = x.dim(axis);
+  const Dim lowest = IfPositive(step, 0, -1);
+  const auto position = [&](Dim bound, const Dim& least) {
+    bound = Min(Max(bound, -kMaxSignedSymbol), kMaxSignedSymbol);
+    return Min(Max(IfPositive(bound + 1, bound, bound + size), least), size + lowest);
+  };
+  const Dim first = position(start, 0);
+  const Dim distance = position(end, lowest) - first;
+  const Dim length =
+      b.sizes().RequireAtLeast(Max(step, 0 - step), 1, "the length of a slice's step");
+  const Dim count = Max(CeilDiv(IfPositive(step, distance, 0 - distance), length), 0);
+  const Value offsets = compose::Mul(b, compose::Arange(b, count), b.FromSizes({step}));
+  return compose::Take(b, x, compose::Add(b, offsets, b.FromSizes({first})), axis);
+}
+
 void ConvertSlice(Site& op, GraphBuilder& b) {
   const auto bounds = [&](std::string_view name, size_t index) {
     return op.opset() < 10 ? idioms::ToDims(op.Ints(name)) : b.ToSizes(op.Input(index));
   };
-  const Dims starts = bounds("starts", 1);
-  const Dims ends = bounds("ends", 2);
-  std::vector<int64_t> axes = op.IntsOrInput("axes", 3);
-  if (axes.empty()) axes = idioms::AxisRange(0, std::ssize(starts));
-  std::vector<int64_t> steps(starts.size(), 1);
-  if (const Value given = op.Optional(4)) steps = idioms::ConstantInts(given, "steps");
-  idioms::RequireOnePerAxis(axes, starts, ends, steps);
   Value x = op.Input(0);
-  for (size_t i = 0; i < axes.size(); ++i) {
-    Dim start = starts[i];
-    // Going backwards from before the axis, ONNX starts at its first element. Python takes none.
-    if (steps[i] < 0 && start.lower() < 0)
-      start = Max(Max(start, -kMaxAxisSize), 0 - x.dim(axes[i]));
-    x = compose::Sliced(b, x, axes[i], start, ends[i], steps[i]);
+  const Dims listed_starts = bounds("starts", 1);
+  Axes axes(op, 3);
+  axes.DefaultTo(idioms::AxisRange(0, std::ssize(listed_starts)));
+  const Dims starts = axes.Placed(b, listed_starts, Dims(x.rank(), 0));
+  const Dims ends = axes.Placed(b, bounds("ends", 2), Dims(x.rank(), kMaxAxisSize));
+  Dims steps(x.rank(), 1);
+  if (const Value given = op.Optional(4)) steps = axes.Placed(b, b.ToSizes(given), steps);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    Dim start = starts[axis];
+    const std::optional<int64_t> step = steps[axis].constant();
+    if (!step) {
+      x = SlicedByAnyStep(b, x, axis, start, ends[axis], steps[axis]);
+    } else if (step != 1 || start != 0 || ends[axis].lower() < kMaxAxisSize) {
+      // Going backwards from before the axis, ONNX starts at its first element. Python takes none.
+      if (*step < 0 && start.lower() < 0) start = Max(Max(start, -kMaxAxisSize), 0 - x.dim(axis));
+      x = compose::Sliced(b, x, axis, start, ends[axis], *step);
+    }
   }
   op.SetOutput(x);
 }
 
-void ConvertGather(Site& op, GraphBuilder& b) {
-  const Value data = op.Input(0);
-  op.SetOutput(b.Apply(Gather{NormalizeAxis(op.Int("axis", 0), data.rank())}, {data, op.Input(1)}));
+void ConvertTile(Site& op, GraphBuilder& b) {
+  op.SetOutput(compose::Tiled(b, op.Input(0), b.ToSizes(op.Input(1))));
+}
+
+void ConvertPad(Site& op, GraphBuilder& b) {
+  const Value x = op.Input(0);
+  const std::string_view name = op.Choice("mode", {"constant", "reflect", "edge", "wrap"});
+  const Pad::Mode mode = name == "constant"  ? Pad::Mode::kConstant
+                         : name == "reflect" ? Pad::Mode::kReflect
+                         : name == "edge"    ? Pad::Mode::kEdge
+                                             : Pad::Mode::kWrap;
+  const bool by_attributes = op.opset() < 11;
+  const Dims amounts = by_attributes ? idioms::ToDims(op.Ints("pads")) : b.ToSizes(op.Input(1));
+  const Value value = by_attributes ? b.Scalar(op.Float("value", 0)) : op.Optional(2);
+  Axes axes(op, 3);
+  axes.DefaultTo(idioms::AxisRange(0, x.rank()));
+  const auto middle = amounts.begin() + std::ssize(amounts) / 2;
+  const Dims before = axes.Placed(b, {amounts.begin(), middle}, Dims(x.rank(), 0));
+  const Dims after = axes.Placed(b, {middle, amounts.end()}, Dims(x.rank(), 0));
+  op.SetOutput(compose::Padded(b, x, mode, before, after, value));
+}
+
+void ConvertCenterCropPad(Site& op, GraphBuilder& b) {
+  const Value x = op.Input(0);
+  Axes axes(op, 2);
+  axes.DefaultTo(idioms::AxisRange(0, x.rank()));
+  const Dims shape = axes.Placed(b, b.ToSizes(op.Input(1)), x.shape());
+  Dims before;
+  Dims after;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    // The odd element is added, or cut, at the end.
+    const Dim growth = shape[axis] - x.dim(axis);
+    before.push_back(FloorDiv(Max(growth, 0), 2) - FloorDiv(Max(0 - growth, 0), 2));
+    after.push_back(growth - before.back());
+  }
+  op.SetOutput(
+      compose::Reshaped(b, compose::Padded(b, x, Pad::Mode::kConstant, before, after), shape));
 }
 
 void ConvertExpand(Site& op, GraphBuilder& b) {
@@ -96,9 +154,17 @@ void ConvertExpand(Site& op, GraphBuilder& b) {
 
 Family MovementConverters() {
   static constexpr Converter<Site> kTable[] = {
-      {"Concat", ConvertConcat},       {"Expand", ConvertExpand},   {"Flatten", ConvertFlatten},
-      {"Gather", ConvertGather},       {"Reshape", ConvertReshape}, {"Slice", ConvertSlice},
-      {"Split", ConvertSplit},         {"Squeeze", ConvertSqueeze}, {"Transpose", ConvertTranspose},
+      {"CenterCropPad", ConvertCenterCropPad},
+      {"Concat", ConvertConcat},
+      {"Expand", ConvertExpand},
+      {"Flatten", ConvertFlatten},
+      {"Pad", ConvertPad},
+      {"Reshape", ConvertReshape},
+      {"Slice", ConvertSlice},
+      {"Split", ConvertSplit},
+      {"Squeeze", ConvertSqueeze},
+      {"Tile", ConvertTile},
+      {"Transpose", ConvertTranspose},
       {"Unsqueeze", ConvertUnsqueeze},
   };
   return kTable;

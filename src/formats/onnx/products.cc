@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "formats/onnx/converters.h"
+#include "ops/products.h"
 
 namespace proa::core::onnx {
 namespace {
@@ -15,8 +18,14 @@ void ConvertGemm(Site& op, GraphBuilder& b) {
   };
   const Value left = matrix(0, "transA");
   const Value right = matrix(1, "transB");
-  Value y = idioms::Times(b, compose::MatrixProduct(b, left, right), op.Float("alpha", 1));
-  const float beta = op.Float("beta", 1);
+  const auto factor = [&](std::string_view name) {
+    const float value = op.Float(name, 1);
+    Require<UnsupportedError>(IsFloat(left.dtype()) || (value >= 0 && std::trunc(value) == value),
+                              "{} = {} is not supported for {}", name, value, left.dtype());
+    return value;
+  };
+  Value y = idioms::Times(b, compose::MatrixProduct(b, left, right), factor("alpha"));
+  const float beta = factor("beta");
   if (const Value bias = op.Optional(2); bias && beta != 0) {
     b.sizes().RequireBroadcastsTo(bias.shape(), y.shape());
     y = compose::Add(b, y, idioms::Times(b, bias, beta));
@@ -24,12 +33,19 @@ void ConvertGemm(Site& op, GraphBuilder& b) {
   op.SetOutput(y);
 }
 
+void ConvertEinsum(Site& op, GraphBuilder& b) {
+  op.SetOutput(compose::Einsum(b, op.Text("equation"), op.AllInputs()));
+}
+
+void ConvertDet(Site& op, GraphBuilder& b) { op.SetOutput(b.Apply(Determinant{}, {op.Input(0)})); }
+
 }  // namespace
 
 Family ProductConverters() {
   static constexpr Converter<Site> kTable[] = {
+      {"Det", ConvertDet},
+      {"Einsum", ConvertEinsum},
       {"Gemm", ConvertGemm},
-
       {"MatMul", ConvertMatMul},
   };
   return kTable;

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 
 #include "formats/onnx/converters.h"
+#include "formats/onnx/tensor_proto.h"
 #include "tensor/elements.h"
 
 // Operators that make a tensor from attributes or sizes alone.
@@ -46,12 +48,60 @@ void ConvertSize(Site& op, GraphBuilder& b) {
   op.SetOutput(b.FromSizes({Product(op.Input(0).shape())}, DType::kInt64, Shape{}));
 }
 
+void ConvertRange(Site& op, GraphBuilder& b) {
+  op.Expect("stash_type", 1);
+  op.SetOutput(compose::Arange(b, op.Input(0), op.Input(1), op.Input(2)));
+}
+
+DType DTypeOr(Site& op, DType fallback) {
+  return op.Has("dtype") ? ElementType(op.Int("dtype")) : fallback;
+}
+
+void ConvertEyeLike(Site& op, GraphBuilder& b) {
+  const Value x = op.Input(0);
+  Require(x.rank() == 2, "the input must be a matrix, got {}", x.type());
+  const Value ones =
+      compose::Compared(b, Compare::Fn::kEqual, compose::DiagonalOffsets(b, x.dim(0), x.dim(1)),
+                        static_cast<double>(op.Int("k", 0)));
+  op.SetOutput(compose::CastTo(b, ones, DTypeOr(op, x.dtype())));
+}
+
+void DrawRandom(Site& op, GraphBuilder& b, Random::Distribution distribution,
+                const TensorType& like) {
+  // Nodes without a seed must still differ from each other.
+  const int64_t seed = op.Has("seed")
+                           ? std::bit_cast<int64_t>(op.Double("seed"))
+                           : static_cast<int64_t>(std::hash<std::string>()(b.sizes().origin()));
+  const bool is_normal = distribution == Random::Distribution::kNormal;
+  const float shift = op.Float(is_normal ? "mean" : "low", 0);
+  const float scale = is_normal ? op.Float("scale", 1) : op.Float("high", 1) - shift;
+  const Value unit = b.Apply(Random{distribution, like.shape, seed}, {});
+  const Value y = idioms::Plus(b, idioms::Times(b, unit, scale), shift);
+  op.SetOutput(compose::CastTo(b, y, DTypeOr(op, like.dtype)));
+}
+
+template <Random::Distribution kDistribution>
+void ConvertRandom(Site& op, GraphBuilder& b) {
+  DrawRandom(op, b, kDistribution, {DType::kFloat32, idioms::ToDims(op.Ints("shape"))});
+}
+
+template <Random::Distribution kDistribution>
+void ConvertRandomLike(Site& op, GraphBuilder& b) {
+  DrawRandom(op, b, kDistribution, op.Input(0).type());
+}
+
 }  // namespace
 
 Family SourceConverters() {
   static constexpr Converter<Site> kTable[] = {
       {"Constant", ConvertConstant},
       {"ConstantOfShape", ConvertConstantOfShape},
+      {"EyeLike", ConvertEyeLike},
+      {"RandomNormal", ConvertRandom<Random::Distribution::kNormal>},
+      {"RandomNormalLike", ConvertRandomLike<Random::Distribution::kNormal>},
+      {"RandomUniform", ConvertRandom<Random::Distribution::kUniform>},
+      {"RandomUniformLike", ConvertRandomLike<Random::Distribution::kUniform>},
+      {"Range", ConvertRange},
       {"Shape", ConvertShape},
       {"Size", ConvertSize},
   };
