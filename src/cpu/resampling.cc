@@ -37,6 +37,7 @@ class PoolKernel final : public ImageKernel {
     const Window window = op_.window.Resolved(input.height, input.width);
     const WindowAxis& y = window.y;
     const WindowAxis& x = window.x;
+    const int64_t counted_inside = op_.divisor == Pool::Divisor::kNone ? 1 : x.size;
     ForRows(region, [&](int64_t item, int64_t row) {
       const Range rows = y.TapsWithin(row, {0, input.height});
       const int64_t counted_rows = op_.CountedTaps(y, row, input.height);
@@ -45,7 +46,7 @@ class PoolKernel final : public ImageKernel {
         const bool is_inside = sources.begin >= 0 && sources.end <= input.width;
         const Range columns = is_inside ? Range{0, x.size} : x.TapsWithin(column, {0, input.width});
         const int64_t counted =
-            counted_rows * (is_inside ? x.size : op_.CountedTaps(x, column, input.width));
+            counted_rows * (is_inside ? counted_inside : op_.CountedTaps(x, column, input.width));
         routines_->pool(
             {op_.kind,
              input.Pixel(item, y.Source(row, rows.begin), x.Source(column, columns.begin)),

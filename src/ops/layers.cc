@@ -117,13 +117,9 @@ void Conv::Visit(Fields& field) {
 TensorType Conv::Infer(const Operands& in) const {
   const Dim channels = CheckConvolution(in, window, groups);
   const Value x = in[kLayerInput];
-  const auto positions = [&](const WindowAxis& axis, const Dim& input, std::string_view subject) {
-    const Dim size =
-        in.sizes().RequireAtLeast(input, Max(input - window.Travel(axis, input), 1), subject);
-    return (FloorDiv(window.Travel(axis, size), axis.stride) + 1).Within(1);
-  };
-  return LayerOutput(in, {x.dim(0), positions(window.y, x.dim(1), "the input's height"),
-                          positions(window.x, x.dim(2), "the input's width"), channels});
+  const Dim rows = window.Positions(in.sizes(), window.y, x.dim(1), "the input's height");
+  const Dim columns = window.Positions(in.sizes(), window.x, x.dim(2), "the input's width");
+  return LayerOutput(in, {x.dim(0), rows, columns, channels});
 }
 
 void Conv::Reference(const Call& call) const {
@@ -160,26 +156,20 @@ TensorType ConvTranspose::Infer(const Operands& in) const {
   const auto positions = [&](const WindowAxis& axis, const Dim& input, int64_t extra) {
     Require(extra >= 0, "the output padding must not be negative, got {}", extra);
     const Dim size = in.sizes().RequireAtLeast(input, 1, "the input's height or width");
-    return in.sizes().RequireAtLeast(
-        (size - 1) * axis.stride + (axis.extent() - axis.pad_before - axis.pad_after) + extra, 1,
-        "the output's height or width");
+    return in.sizes().RequireAtLeast(axis.Span(size) - (axis.pad_before + axis.pad_after) + extra,
+                                     1, "the output's height or width");
   };
   return LayerOutput(in, {x.dim(0), positions(window.y, x.dim(1), output_padding[0]),
                           positions(window.x, x.dim(2), output_padding[1]), channels});
 }
 
 void ConvTranspose::Reference(const Call& call) const {
-  // The input position that adds into `output` through `tap`, or -1.
-  const auto source = [](const WindowAxis& axis, int64_t output, int64_t tap) {
-    const int64_t distance = output - axis.Source(0, tap);
-    return distance % axis.stride == 0 ? distance / axis.stride : -1;
-  };
   ComputeLayer(call, epilogue, [&](const PerAxis& index, int64_t, int64_t channel) {
     double sum = 0;
     for (int64_t i = 0; i < window.y.size; ++i) {
       for (int64_t j = 0; j < window.x.size; ++j) {
         sum += TapSum(call, groups,
-                      {index[0], source(window.y, index[1], i), source(window.x, index[2], j)},
+                      {index[0], window.y.OutputAt(index[1], i), window.x.OutputAt(index[2], j)},
                       {i, j}, channel);
       }
     }

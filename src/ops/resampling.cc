@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 #include "graph/enum_fields.h"
 
 namespace proa::core {
@@ -30,15 +31,14 @@ struct Pooled {
   double value;
 };
 
-/// The shape of an image, which must not be empty in height or width.
+}  // namespace
+
 Dims ImageShape(const Operands& in) {
   Dims shape = in.Float(0, 4).shape();
   shape[1] = in.sizes().RequireAtLeast(shape[1], 1, "the input's height");
   shape[2] = in.sizes().RequireAtLeast(shape[2], 1, "the input's width");
   return shape;
 }
-
-}  // namespace
 
 void Pool::Visit(Fields& field) {
   field("kind", kind);
@@ -48,6 +48,7 @@ void Pool::Visit(Fields& field) {
 }
 
 int64_t Pool::CountedTaps(const WindowAxis& axis, int64_t output, int64_t input_size) const {
+  if (divisor == Divisor::kNone) return 1;
   const int64_t after = divisor == Divisor::kPadded ? axis.pad_after : axis.pad_before;
   const Range counted = divisor == Divisor::kInside ? Range{0, input_size}
                                                     : Range{-axis.pad_before, input_size + after};
@@ -123,6 +124,105 @@ void AdaptivePool::Reference(const Call& call) const {
   });
 }
 
+void PoolIndices::Visit(Fields& field) {
+  field("size", size);
+  field("windows", windows);
+  field("column_major", column_major);
+}
+
+TensorType PoolIndices::Infer(const Operands& in) const {
+  Dims shape = in.Float(0).shape();
+  Require(shape.size() == size.size() + 2 &&
+              (windows.axes.empty() || windows.axes.size() == size.size()),
+          "cannot pool {} to the size {} with {} windows", in[0].type(), Listed(size),
+          windows.axes.size());
+  windows.Validate();
+  for (size_t i = 0; i < size.size(); ++i) {
+    in.sizes().RequireAtLeast(shape[i + 1], 1, "the size of an axis that is pooled");
+    shape[i + 1] = in.sizes().RequireAtLeast(size[i], 1, "the pooled size");
+  }
+  return {DType::kInt64, std::move(shape)};
+}
+
+void PoolIndices::Reference(const Call& call) const {
+  const View x = call.inputs[0];
+  const View y = call.outputs[0];
+  const size_t axes = size.size();
+  const int64_t channels = y.columns();
+  const ShapeSpan image = x.shape.subspan(1, axes);
+  const PerAxis strides = RowMajorStrides(image);
+  PerAxis position_strides = strides;
+  for (size_t i = 0; column_major && i < axes; ++i) position_strides[i] = Product(image.first(i));
+
+  const auto locate = [&](const PerAxis& output, float* best, int64_t* positions) {
+    PerAxis first = {};
+    PerAxis step = {};
+    PerAxis count = {};
+    for (size_t i = 0; i < axes; ++i) {
+      if (windows.axes.empty()) {
+        const Range cell = AdaptivePool::Cell(output[i + 1], y.shape[i + 1], image[i]);
+        std::tie(first[i], step[i], count[i]) = std::tuple(cell.begin, 1, cell.size());
+      } else {
+        const WindowAxis axis = windows.Along(i).Resolved(image[i], 1).y;
+        const Range taps = axis.TapsWithin(output[i + 1], {0, image[i]});
+        std::tie(first[i], step[i], count[i]) =
+            std::tuple(axis.Source(output[i + 1], taps.begin), axis.dilation, taps.size());
+      }
+    }
+    std::fill_n(positions, channels, -1);
+    const ShapeSpan taps(count.data(), axes);
+    for (PerAxis tap = {}; Product(taps) > 0;) {
+      PerAxis source = {};
+      for (size_t i = 0; i < axes; ++i) source[i] = first[i] + tap[i] * step[i];
+      const float* pixel =
+          x.as() + (output[0] * Product(image) + Offset(source, strides)) * channels;
+      const int64_t position = Offset(source, position_strides);
+      for (int64_t k = 0; k < channels; ++k) {
+        if (positions[k] >= 0 && !(pixel[k] > best[k])) continue;
+        best[k] = pixel[k];
+        positions[k] = position;
+      }
+      if (!Advance(tap, taps)) break;
+    }
+  };
+  call.workers.ForRanges(y.rows(), 4 * x.size(), channels, [&](Range pixels, float* best) {
+    for (int64_t i = pixels.begin; i < pixels.end; ++i) {
+      locate(Unravel(i, y.shape.first(axes + 1)), best, y.as<int64_t>() + i * channels);
+    }
+  });
+}
+
+void Fold::Visit(Fields& field) {
+  field("window", window);
+  field("size", size);
+}
+
+TensorType Fold::Infer(const Operands& in) const {
+  Window{window}.Validate();
+  const Value x = in.Float(0, 4);
+  in.sizes().RequireEqual(x.dim(1), window.size, "the number of a window's taps");
+  return {DType::kFloat32,
+          {x.dim(0), in.sizes().RequireAtLeast(size, 0, "the folded size"), x.dim(3)}};
+}
+
+void Fold::Reference(const Call& call) const {
+  const View x = call.inputs[0];
+  const View y = call.outputs[0];
+  const int64_t inner = y.columns();
+  call.workers.ForRanges(y.rows(), 2 * x.size(), 0, [&](Range rows, float*) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      float* sum = y.as() + row * inner;
+      std::fill_n(sum, inner, 0.0F);
+      for (int64_t tap = 0; tap < window.size; ++tap) {
+        const int64_t i = window.OutputAt(row % y.shape[1], tap);
+        if (i < 0 || i >= x.shape[2]) continue;
+        const float* term = &x.at(row / y.shape[1], tap, i, 0);
+        for (int64_t k = 0; k < inner; ++k) sum[k] += term[k];
+      }
+    }
+  });
+}
+
 void Resize::Visit(Fields& field) {
   field("size", size);
   field("scale", scale);
@@ -131,30 +231,34 @@ void Resize::Visit(Fields& field) {
   field("rounded_step", rounded_step);
 }
 
-Resize::Sample Resize::SampleAt(size_t axis, int64_t output, Extent to, Extent from) const {
-  if (to == from) return {output, output, 0};
-  const int64_t output_size = to.at(axis);
-  const int64_t input_size = from.at(axis);
+float Resize::Position(Mapping mapping, bool rounded_step, float scale, int64_t output,
+                       int64_t output_size, int64_t input_size) {
   // All in float, as the models' own runtimes do it, so that a position near the boundary between
   // two pixels falls on the same side.
   const auto i = static_cast<float>(output);
   const auto outputs = static_cast<float>(output_size);
   const auto inputs = static_cast<float>(input_size);
-  const float given = scale.at(axis);
+  const float factor = scale > 0 ? scale : outputs / inputs;
   const auto unscale = [&](float position) {
-    if (rounded_step) return position * (given > 0 ? 1 / given : inputs / outputs);
-    return position / (given > 0 ? given : outputs / inputs);
+    return rounded_step ? position * (scale > 0 ? 1 / scale : inputs / outputs) : position / factor;
   };
-  float position = 0;
-  if (mapping == Mapping::kAsymmetric) {
-    position = unscale(i);
-  } else if (mapping == Mapping::kAlignCorners && output_size > 1) {
-    position = rounded_step ? i * ((inputs - 1) / (outputs - 1)) : i * (inputs - 1) / (outputs - 1);
-  } else if (mapping == Mapping::kHalfPixel || output_size > 1) {
-    position = unscale(i + 0.5F) - 0.5F;
+  const auto half_pixel = [&] { return unscale(i + 0.5F) - 0.5F; };
+  switch (mapping) {
+    case Mapping::kAsymmetric: return unscale(i);
+    case Mapping::kPixelCentres: return unscale(i + 0.5F);
+    case Mapping::kHalfPixel: return half_pixel();
+    case Mapping::kHalfPixelOrZero: return output_size > 1 ? half_pixel() : 0;
+    case Mapping::kHalfPixelOrEdge: return output_size > 1 ? half_pixel() : -0.5F;
+    case Mapping::kHalfPixelCentred:
+      return inputs / 2 * (1 - outputs / (factor * inputs)) + half_pixel();
+    case Mapping::kAlignCorners: break;
   }
-  position = std::clamp(position, 0.0F, inputs - 1);
+  if (output_size == 1) return 0;
+  return rounded_step ? i * ((inputs - 1) / (outputs - 1)) : i * (inputs - 1) / (outputs - 1);
+}
 
+Resize::Sample Resize::SampleNear(Mode mode, float position, int64_t input_size) {
+  position = position > 0 ? std::min(position, static_cast<float>(input_size - 1)) : 0;
   const int64_t below = std::min(static_cast<int64_t>(position), input_size - 1);
   const int64_t above = std::min(below + 1, input_size - 1);
   const float fraction = position - static_cast<float>(below);
@@ -165,7 +269,15 @@ Resize::Sample Resize::SampleAt(size_t axis, int64_t output, Extent to, Extent f
   return {up ? above : below, up ? above : below, 0};
 }
 
+Resize::Sample Resize::SampleAt(size_t axis, int64_t output, Extent to, Extent from) const {
+  if (to == from) return {output, output, 0};
+  return SampleNear(
+      mode, Position(mapping, rounded_step, scale.at(axis), output, to.at(axis), from.at(axis)),
+      from.at(axis));
+}
+
 TensorType Resize::Infer(const Operands& in) const {
+  Require(mode != Mode::kCubic, "the cubic mode needs Interpolate");
   for (const float factor : scale) {
     Require(factor == 0 || (factor > 0 && std::isnormal(factor)), "cannot resize by {}", factor);
   }

@@ -11,6 +11,9 @@ namespace proa::core {
 
 enum class PoolKind : uint8_t { kMax, kAverage };
 
+/// The shape of operand 0, which must be an image that is not empty in height or width.
+Dims ImageShape(const Operands& in);
+
 /// The maximum or mean over a sliding window. Padding never wins a maximum.
 struct Pool {
   static constexpr std::string_view kName = "Pool";
@@ -27,6 +30,7 @@ struct Pool {
     kInside,         ///< Those in the image.
     kPadded,         ///< Those in the image or its padding.
     kLeadingPadded,  ///< The same, but with the leading padding's width on both sides.
+    kNone,           ///< It is a sum.
   };
 
   PoolKind kind = PoolKind::kMax;
@@ -58,6 +62,36 @@ struct AdaptivePool {
   void Visit(Fields& field);
 };
 
+/// Where the first maximum of each window of a pool lies, as an int64 position among the pixels of
+/// its batch item. The input is [batch, ..., channels], with any number of axes between.
+struct PoolIndices {
+  static constexpr std::string_view kName = "PoolIndices";
+
+  /// The result's size on each of those axes.
+  Dims size;
+  /// Without axes, the windows are the cells of AdaptivePool.
+  Windows windows = {};
+  /// Whether positions count fastest along the first of those axes, instead of the last.
+  bool column_major = false;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  void Visit(Fields& field);
+};
+
+/// Adds up windows that overlap. Element (tap, i) of an input [outer, taps, windows, inner] goes to
+/// position window.Source(i, tap) of the result [outer, size, inner], if there is one.
+struct Fold {
+  static constexpr std::string_view kName = "Fold";
+
+  WindowAxis window = {};
+  Dim size = 1;
+
+  TensorType Infer(const Operands& in) const;
+  void Reference(const Call& call) const;
+  void Visit(Fields& field);
+};
+
 /// Resamples to a given height and width. Positions outside the image take its edge. If neither
 /// size changes, then neither does the image, whatever the scales.
 struct Resize {
@@ -70,14 +104,18 @@ struct Resize {
     kCeil,
     kRoundHalfDown,
     kRoundHalfUp,
+    kCubic,  ///< For Interpolate only.
   };
 
   /// Where output position i lies in the input.
   enum class Mapping : uint8_t {
-    kAsymmetric,       ///< i / scale
-    kHalfPixel,        ///< (i + 0.5) / scale - 0.5
-    kHalfPixelOrZero,  ///< The same, but 0 if there is one output.
-    kAlignCorners,     ///< i * (input - 1) / (output - 1), or 0 if there is one output.
+    kAsymmetric,        ///< i / scale
+    kHalfPixel,         ///< (i + 0.5) / scale - 0.5
+    kHalfPixelOrZero,   ///< The same, but 0 if there is one output.
+    kAlignCorners,      ///< i * (input - 1) / (output - 1), or 0 if there is one output.
+    kHalfPixelOrEdge,   ///< kHalfPixel, but -0.5 if there is one output.
+    kHalfPixelCentred,  ///< kHalfPixel, shifted so that the middles of both axes meet.
+    kPixelCentres,      ///< (i + 0.5) / scale
   };
 
   std::array<Dim, 2> size = {};
@@ -99,6 +137,11 @@ struct Resize {
   /// The height and width of an image.
   using Extent = std::array<int64_t, 2>;
 
+  /// Where an output lies on an axis of the input. A scale of 0 means outputs / inputs.
+  static float Position(Mapping mapping, bool rounded_step, float scale, int64_t output,
+                        int64_t output_size, int64_t input_size);
+  /// For any mode but kCubic.
+  static Sample SampleNear(Mode mode, float position, int64_t input_size);
   /// `axis` is 0 for rows and 1 for columns.
   Sample SampleAt(size_t axis, int64_t output, Extent to, Extent from) const;
 

@@ -1,7 +1,14 @@
+#include "ops/boxes.h"
 #include "ops/catalog.h"
+#include "ops/nms.h"
+#include "ops/normalization.h"
+#include "ops/sampling.h"
 
 namespace proa::core {
 
-std::vector<Op> VisionOperators() { return {}; }
+std::vector<Op> VisionOperators() {
+  return {DecayScores(), DecodeBoxes(), Fold(),     GridSample(), Interpolate(), Moments(),
+          Nms(),         PoolIndices(), RoiAlign(), RoiPool(),    YoloBoxes()};
+}
 
 }  // namespace proa::core

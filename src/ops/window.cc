@@ -58,6 +58,18 @@ Dim Window::Travel(const WindowAxis& axis, const Dim& input) const {
   return input + (axis.pad_before + axis.pad_after - axis.extent());
 }
 
+Dim Window::Positions(Constraints& sizes, const WindowAxis& axis, const Dim& input,
+                      std::string_view subject) const {
+  const Dim size = sizes.RequireAtLeast(input, Max(input - Travel(axis, input), 1), subject);
+  return (FloorDiv(Travel(axis, size), axis.stride) + 1).Within(1);
+}
+
+Dim Window::PadBefore(const WindowAxis& axis, const Dim& input) const {
+  if (padding == Padding::kExplicit) return axis.pad_before;
+  const Dim total = Max(axis.Span(CeilDiv(input, axis.stride)) - input, 0);
+  return padding == Padding::kSameUpper ? FloorDiv(total, 2) : CeilDiv(total, 2);
+}
+
 std::string ToString(const Window& window) {
   const auto& [y, x, padding] = window;
   std::string text = Format("{}x{}", y.size, x.size);
@@ -65,6 +77,19 @@ std::string ToString(const Window& window) {
   if (y.dilation != 1 || x.dilation != 1) text += Format(" dilation {}x{}", y.dilation, x.dilation);
   if (std::min({y.pad_before, y.pad_after, x.pad_before, x.pad_after}) < 0) text += " cropped";
   return text;
+}
+
+void Windows::Visit(Fields& field) {
+  field("axes", axes);
+  field("padding", padding);
+}
+
+Window Windows::Plane() const {
+  return {axes.size() > 1 ? axes[axes.size() - 2] : WindowAxis{}, axes.back(), padding};
+}
+
+void Windows::Validate() const {
+  for (size_t axis = 0; axis < axes.size(); ++axis) Along(axis).Validate();
 }
 
 }  // namespace proa::core

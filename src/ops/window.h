@@ -18,9 +18,16 @@ struct WindowAxis {
 
   /// The distance that the window spans.
   int64_t extent() const { return (size - 1) * dilation + 1; }
+  /// The distance that this many windows span.
+  Dim Span(const Dim& windows) const { return (windows - 1) * stride + extent(); }
   /// Where a tap of an output reads. It may lie in the padding.
   int64_t Source(int64_t output, int64_t tap) const {
     return output * stride + tap * dilation - pad_before;
+  }
+  /// The output whose tap reads a position, or a negative number if there is none.
+  int64_t OutputAt(int64_t position, int64_t tap) const {
+    const int64_t distance = position - Source(0, tap);
+    return distance % stride == 0 ? distance / stride : -1;
   }
   /// The positions that some outputs read, padding included.
   Range Sources(Range outputs) const {
@@ -53,9 +60,27 @@ struct Window {
   /// How far the window can slide along `axis` of an input of that size. It has one more position
   /// than there are strides in that.
   Dim Travel(const WindowAxis& axis, const Dim& input) const;
+  /// That number of positions, given that there must be one. `subject` names the input's size.
+  Dim Positions(Constraints& sizes, const WindowAxis& axis, const Dim& input,
+                std::string_view subject) const;
+  /// The leading padding along `axis` of an input of that size.
+  Dim PadBefore(const WindowAxis& axis, const Dim& input) const;
   void Visit(Fields& field);
 };
 
 std::string ToString(const Window& window);
+
+/// A window over any number of axes.
+struct Windows {
+  std::vector<WindowAxis> axes;
+  Window::Padding padding = Window::Padding::kExplicit;
+
+  /// Over the last two axes. A single axis is the columns of one row.
+  Window Plane() const;
+  /// With one axis as the rows of one column.
+  Window Along(size_t axis) const { return {.y = axes[axis], .padding = padding}; }
+  void Validate() const;
+  void Visit(Fields& field);
+};
 
 }  // namespace proa::core

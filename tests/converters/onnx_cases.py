@@ -1,10 +1,9 @@
 """A small ONNX model for each operator, mode and opset that the converters tell apart."""
 
-from itertools import product
-
 import numpy as np
 from onnx import TensorProto
 
+from tests.converters import onnx_image_cases
 from tests.converters.onnx_models import node
 from tests.converters.operands import (
     f32,
@@ -182,87 +181,4 @@ PRODUCTS = [
     *lstms("bidirectional", 2),
 ]
 
-WINDOWS = [
-    {},
-    {"strides": [2, 3], "pads": [0, 1, 2, 1]},
-    *({"strides": [3, 2], "auto_pad": mode} for mode in ("VALID", "SAME_UPPER", "SAME_LOWER")),
-]
-DILATED = {"dilations": [2, 3], "pads": [1, 1, 1, 1]}
-
-CONVOLUTIONS = [
-    *(node("Conv", X, weights(5, 3, 3, 2), weights(5), **each) for each in [*WINDOWS, DILATED]),
-    node("Conv", image(4), weights(6, 2, 3, 3), group=2, kernel_shape=[3, 3]),
-    node("Conv", image(4), weights(4, 1, 3, 3), group=4, pads=[1, 1, 1, 1]),
-    node("Conv", X, floats(2, 3, 1, 1), floats(2)),
-    node("Conv", SIGNAL, weights(5, 4, 3), weights(5), strides=[2], pads=[2, 1], dilations=[2]),
-    node("Conv", SIGNAL, weights(5, 4, 2), auto_pad="SAME_LOWER"),
-    *(
-        node("ConvTranspose", X, weights(3, 5, 4, 3), weights(5), **each)
-        for each in [*WINDOWS, DILATED, {"strides": [2, 3], "output_padding": [1, 2]}]
-    ),
-    node("ConvTranspose", image(4), weights(4, 3, 2, 2), group=2, strides=[2, 2]),
-    node("ConvTranspose", SIGNAL, weights(4, 2, 3), strides=[2], pads=[1, 0], output_padding=[1]),
-    node(
-        "ConvTranspose",
-        floats("n", 3, 4, 5),
-        weights(3, 2, 3, 3),
-        strides=[2, 2],
-        output_shape=[8, 8],
-    ),
-]
-
-CEILED = [
-    {"strides": [2, 3], "ceil_mode": 1},
-    {"strides": [3, 3], "pads": [1, 1, 1, 2], "ceil_mode": 1},
-]
-
-POOLS = [
-    *(
-        node(type, X, kernel_shape=[3, 3], **window, **counting)
-        for type, counting in [
-            ("MaxPool", {}),
-            ("AveragePool", {}),
-            ("AveragePool", {"count_include_pad": 1}),
-        ]
-        for window in [*WINDOWS, *CEILED, {"dilations": [2, 1], "pads": [1, 1, 1, 1]}]
-    ),
-    node("MaxPool", SIGNAL, kernel_shape=[3], strides=[2], pads=[1, 0], storage_order=1),
-    node("AveragePool", SIGNAL, kernel_shape=[2], pads=[0, 1], opset=7),
-]
-
-MAPPINGS = ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
-SAMPLINGS = [
-    {"mode": "linear"},
-    *({"nearest_mode": mode} for mode in ("round_prefer_floor", "round_prefer_ceil")),
-    *({"nearest_mode": mode} for mode in ("floor", "ceil")),
-]
-TARGETS = [
-    (f32(1, 1, 2, 0.6),),
-    (None, joined(size_of(X, 0), i64(3, 1, 20))),
-]
-
-RESIZES = [
-    *(
-        node("Resize", X, None, *target, coordinate_transformation_mode=mapping, **sampling)
-        for target, mapping, sampling in product(TARGETS, MAPPINGS, SAMPLINGS)
-    ),
-    node("Resize", X, f32(), f32(1, 1, 2, 3), opset=11),
-    node("Resize", floats(1, 3, "h", "w"), f32(), f32(), fed([1, 3, 4, 15]), opset=11),
-    node("Resize", X, None, f32(1.5, 2), axes=[3, 2], mode="linear"),
-    node("Resize", X, None, None, i64(4), axes=[2], mode="linear"),
-    node("Resize", floats("n", "h", "w", 3), None, f32(1, 2, 1.5, 1), mode="linear"),
-    node("Resize", floats(1, 3, 5, 5), None, f32(1, 1, 1.1, 1.1), mode="linear"),
-    node("Resize", floats(1, 3, 5, 5), None, f32(1, 1, 1.1, 2), mode="linear"),
-    node("Resize", SIGNAL, None, f32(1, 1, 2.5), mode="linear"),
-    *(
-        case
-        for mode in ("nearest", "linear")
-        for case in [
-            node("Upsample", X, scales=[1.0, 1.0, 2.0, 1.5], mode=mode, opset=7),
-            node("Upsample", X, f32(1, 1, 3, 2), mode=mode, opset=9),
-            node("Resize", X, f32(1, 1, 0.6, 0.75), mode=mode, opset=10),
-        ]
-    ),
-]
-
-CASES = ELEMENTWISE + SOURCES + MOVEMENT + REDUCTIONS + PRODUCTS + CONVOLUTIONS + POOLS + RESIZES
+CASES = ELEMENTWISE + SOURCES + MOVEMENT + REDUCTIONS + PRODUCTS + onnx_image_cases.CASES

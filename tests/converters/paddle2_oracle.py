@@ -73,7 +73,10 @@ def _load(prefix):
     executor, scope = static.Executor(CPUPlace()), static.Scope()
     with static.scope_guard(scope):
         program, _, fetches = static.load_inference_model(prefix, executor)
-    return lambda feed: executor.run(program, feed=feed, fetch_list=fetches, scope=scope)
+    # Paddle itself makes no array of a result that has a LoD.
+    return lambda feed: map(
+        np.array, executor.run(program, feed, fetches, scope=scope, return_numpy=False)
+    )
 
 
 def _run(prefix):

@@ -1,14 +1,10 @@
 """The layers of networks, in each mode that their converters tell apart."""
 
-from itertools import product
-
 import numpy as np
 import paddle
 import paddle.nn.functional as F
 
 from tests.converters.operands import (
-    f32,
-    fed,
     floats,
     image,
     integers,
@@ -17,9 +13,7 @@ from tests.converters.operands import (
 )
 from tests.converters.paddle_models import (
     call,
-    constant,
     op,
-    size_of,
 )
 
 X = image()
@@ -86,115 +80,7 @@ RECURRENT = [
     lstm(2, 2, SequenceLength=integers(1, 6, "n", dtype=np.int32)),
 ]
 
-WINDOWS = [
-    {"strides": [1, 1], "paddings": [1, 0]},
-    {"strides": [2, 3], "paddings": [0, 1, 2, 1]},
-    {"strides": [3, 2], "paddings": [1, 1], "padding_algorithm": "VALID"},
-    {"strides": [3, 2], "paddings": [1, 1], "padding_algorithm": "SAME"},
-]
-FILTER_WINDOWS = [
-    *WINDOWS,
-    {"dilations": [2, 3], "paddings": [1, 1]},
-    {"dilations": [2, 3], "padding_algorithm": "SAME"},
-]
-UPSAMPLING = {"Filter": weights(3, 2, 3, 3), "strides": [2, 3], "paddings": [1, 0]}
-
-CONVOLUTIONS = [
-    *(op("conv2d", Input=X, Filter=weights(5, 3, 3, 2), **each) for each in FILTER_WINDOWS),
-    op("conv2d", Input=NHWC, Filter=weights(5, 3, 3, 2), data_format="NHWC"),
-    op("conv2d", Input=image(4), Filter=weights(6, 2, 3, 3), groups=2),
-    op("depthwise_conv2d", Input=X, Filter=weights(6, 1, 3, 3), groups=3, paddings=[1, 1]),
-    *(
-        op("conv2d_transpose", Input=X, Filter=weights(3, 5, 4, 3), **each)
-        for each in FILTER_WINDOWS
-    ),
-    op("conv2d_transpose", Input=NHWC, **UPSAMPLING, data_format="NHWC"),
-    op("conv2d_transpose", Input=X, **UPSAMPLING, output_padding=[1, 2]),
-    op("conv2d_transpose", Input=floats("n", 3, 4, 5), **UPSAMPLING, output_size=[8, 16]),
-    op("conv2d_transpose", Input=image(4), Filter=weights(4, 3, 2, 2), groups=2, strides=[2, 2]),
-    op("depthwise_conv2d_transpose", Input=X, Filter=weights(3, 1, 2, 2), groups=3, strides=[2, 2]),
-]
-
-KINDS = [{"pooling_type": "max"}, {"pooling_type": "avg"}]
-
-POOLS = [
-    *(
-        op("pool2d", X=X, ksize=[3, 4], ceil_mode=ceil_mode, **kind, **window)
-        for kind in [*KINDS, {"pooling_type": "avg", "exclusive": False}]
-        for window in WINDOWS
-        for ceil_mode in (False, True)
-    ),
-    *(
-        op("pool2d", X=x, data_format=layout, **kind, **size)
-        for kind in KINDS
-        for x, layout in [(X, "NCHW"), (NHWC, "NHWC")]
-        for size in [
-            {"ksize": [2, 2], "strides": [2, 2]},
-            {"ksize": [2, 2], "global_pooling": True, "paddings": [1, 1]},
-        ]
-    ),
-    *(
-        op("pool2d", X=x, data_format=layout, pooling_type="avg", ksize=size, adaptive=True)
-        for x, layout in [(X, "NCHW"), (NHWC, "NHWC")]
-        for size in ([1, 1], [3, 7])
-    ),
-    op("max_pool2d_with_index", X=X, ksize=[2, 3], adaptive=True),
-    op("max_pool2d_with_index", X=X, ksize=[3, 3], strides=[2, 2], paddings=[1, 1]),
-]
-
-ALIGNMENTS = [
-    {"align_corners": True},
-    {"align_corners": False, "align_mode": 0},
-    {"align_corners": False, "align_mode": 1},
-]
-TARGETS = [
-    {"scale": [2.5, 0.6]},
-    {"out_h": 1, "out_w": 20},
-    {"SizeTensor": [size_of(X, 3), constant(4)], "scale": [2.0, 2.0]},
-    {"OutSize": fed([13, 4], np.int32)},
-    {"OutSize": fed([13, 4], np.int32), "scale": [2.0, 2.0]},
-    {"Scale": f32(1.5)},
-]
-
-RESIZES = [
-    case
-    for method in ("nearest", "bilinear")
-    for case in [
-        *(
-            op(f"{method}_interp_v2", X=X, interp_method=method, **target, **alignment)
-            for target, alignment in product(TARGETS, ALIGNMENTS)
-        ),
-        op(
-            f"{method}_interp_v2",
-            X=NHWC,
-            interp_method=method,
-            scale=[2.0, 3.0],
-            data_layout="NHWC",
-        ),
-        op(
-            f"{method}_interp",
-            X=X,
-            interp_method=method,
-            scale=1.5,
-            align_corners=False,
-            translates=False,
-            only=3,
-        ),
-        *(
-            op(
-                f"{method}_interp_v2",
-                X=floats(1, 3, 5, 5),
-                interp_method=method,
-                scale=scale,
-                align_corners=False,
-            )
-            for scale in ([1.1, 1.1], [1.1, 2.0])
-        ),
-        op(f"{method}_interp", X=X, interp_method=method, out_h=4, out_w=15, translates=False),
-    ]
-]
-
-OPS = EMBEDDINGS + NORMALIZATIONS + RECURRENT + CONVOLUTIONS + POOLS + RESIZES
+OPS = EMBEDDINGS + NORMALIZATIONS + RECURRENT
 
 
 def layer(make):

@@ -104,20 +104,18 @@ def test_a_large_tensor_is_read_at_any_alignment(padding):
 
 X = image()
 SCALES = f32(1, 1, 2, 2)
+VOLUME = floats("n", 1, 4, 4, 4)
 LSTM = floats("w", "n", 5), weights(1, 12, 5), weights(1, 12, 3)
 
 REFUSED = [
     (node("Relu", X, opset=6), "opset 6"),
     (node("Relu", X, novelty=1), "Relu 'y0_0'.*attribute 'novelty'"),
     (node("Relu", X, X), "Relu 'y0_0'.*input 1"),
-    (node("MaxPool", X, kernel_shape=[2, 2], outputs=2), "output 1 .* of MaxPool"),
     (node("Dropout", X, None, np.bool_(True)), "training_mode"),
     (node("BatchNormalization", X, *several(4, 3), training_mode=1), "training_mode = 1"),
-    (node("Conv", floats("n", 1, 4, 4, 4), weights(1, 1, 2, 2, 2)), "spatial axes"),
-    (node("Resize", X, None, SCALES, mode="cubic"), "mode 'cubic'"),
-    (node("Resize", X, None, SCALES, antialias=1), "antialias"),
-    (node("Resize", X, None, f32(2, 1, 2, 2)), "batch or the channels"),
-    (node("Resize", X, None, fed(SCALES, np.float32)), "scales computed at run time"),
+    (node("DeformConv", VOLUME, weights(1, 1, 2, 2, 2), VOLUME), "2 spatial axes"),
+    (node("Resize", X, None, SCALES, mode="lanczos"), "mode 'lanczos'"),
+    (node("Resize", X, fed(SCALES, np.float32), opset=10), "scales computed at run time"),
     (node("Squeeze", floats("n", 1)), "rank would vary"),
     (node("Cast", X, to=TensorProto.STRING), "strings"),
     (node("LSTM", *LSTM, clip=1.0), "attribute 'clip'"),

@@ -3,9 +3,11 @@
 #include <map>
 
 #include "ops/layers.h"
+#include "ops/normalization.h"
 #include "ops/products.h"
 #include "ops/recurrent.h"
 #include "ops/resampling.h"
+#include "ops/sampling.h"
 
 namespace proa::core::testing {
 namespace {
@@ -120,7 +122,7 @@ Values PoolCase(Network& net) {
   Random& random = net.random;
   const Pool op = {AnyPoolKind(random), AnyWindow(random, true),
                    static_cast<Pool::Rounding>(random.Int(0, 2)),
-                   static_cast<Pool::Divisor>(random.Int(0, 2))};
+                   static_cast<Pool::Divisor>(random.Int(0, 3))};
   return net.b.ApplyAll(op, {ImageFor(net, op.window, Channels(random))});
 }
 
@@ -135,9 +137,52 @@ Values ResizeCase(Network& net) {
   const Resize op = {{random.Int(1, 9), random.OneOf({1, 5, 14, 300})},
                      {random.OneOf({0.0F, 1.7F}), 0},
                      static_cast<Resize::Mode>(random.OneOf({0, 0, 0, 1, 2, 3, 4})),
-                     static_cast<Resize::Mapping>(random.Int(0, 3)),
+                     static_cast<Resize::Mapping>(random.Int(0, 6)),
                      random.Flip()};
   return net.b.ApplyAll(op, {ImageFor(net, {}, random.OneOf({1, 3, 16, 21}))});
+}
+
+Values InterpolateCase(Network& net) {
+  Random& random = net.random;
+  const Interpolate op = {.axis = random.Int(0, 2),
+                          .size = random.Int(1, 20),
+                          .mode = static_cast<Resize::Mode>(random.OneOf({0, 0, 1, 4, 5, 5})),
+                          .mapping = static_cast<Resize::Mapping>(random.Int(0, 6)),
+                          .antialias = random.Flip(),
+                          .excludes_outside = random.Flip()};
+  return net.b.ApplyAll(op, {net.Input({random.OneOf({1, 3, 90}), 5, Channels(random)})});
+}
+
+Values GridSampleCase(Network& net) {
+  Random& random = net.random;
+  const GridSample op = {static_cast<GridSample::Mode>(random.Int(0, 2)),
+                         static_cast<GridSample::Padding>(random.Int(0, 2)),
+                         static_cast<GridSample::Units>(random.Int(0, 2))};
+  Shape shape = {2, random.Int(1, 6), random.Int(1, 6), Channels(random)};
+  if (random.Flip()) shape.insert(shape.begin() + 1, 3);
+  const int64_t points = random.Int(1, 40);
+  return net.b.ApplyAll(
+      op, {net.Input(shape), net.Input(random.Floats({2, points, std::ssize(shape) - 2}, -2, 2)),
+           random.Flip() ? net.Input({2, points}) : Value()});
+}
+
+Values RoiAlignCase(Network& net) {
+  Random& random = net.random;
+  const RoiAlign op = {{random.Int(1, 3), random.Int(1, 3)},
+                       0.5F,
+                       random.OneOf({0, 2, 5}),
+                       random.Flip(),
+                       random.Int(0, 4) == 0};
+  return net.b.ApplyAll(
+      op, {net.Input({2, 7, 9, Channels(random)}), net.Input(random.Floats({3, 4}, -4, 22)),
+           net.Input(TensorOf<int64_t>({1, 0, 1}, {3}))});
+}
+
+Values MomentsCase(Network& net) {
+  Random& random = net.random;
+  const float mean = random.OneOf({0.0F, 50.0F});
+  const Shape shape = {2, random.Int(1, 20), random.Int(1, 40), Channels(random)};
+  return net.b.ApplyAll(Moments{}, {net.Input(random.Floats(shape, mean - 1, mean + 1))});
 }
 
 /// The shape with some axes shrunk to 1, and perhaps the first dropped.
@@ -304,13 +349,17 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"Concat", ConcatCase},
       {"Conv", ConvCase},
       {"ConvTranspose", ConvTransposeCase},
+      {"GridSample", GridSampleCase},
+      {"Interpolate", InterpolateCase},
       {"LayerNorm", LayerNormCase},
       {"Linear", LinearCase},
       {"Lstm", LstmCase},
       {"MatMul", MatMulCase},
+      {"Moments", MomentsCase},
       {"Pool", PoolCase},
       {"Reduce", ReduceCase},
       {"Resize", ResizeCase},
+      {"RoiAlign", RoiAlignCase},
       {"Softmax", SoftmaxCase},
       {"Transpose", TransposeCase},
   };

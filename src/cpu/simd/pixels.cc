@@ -49,7 +49,7 @@ void PoolPixel(const PoolTask& task, float* pixel) {
                               : PoolChannels<false>(task, 0, pixel);
 }
 
-HWY_INLINE Vector Blend(Vector a, Vector b, float weight) {
+HWY_INLINE Vector Between(Vector a, Vector b, float weight) {
   return hn::MulAdd(b, Splat(weight), hn::Mul(a, Splat(1 - weight)));
 }
 
@@ -60,11 +60,11 @@ void ResizePixels(const ResizeTask& shared, float* pixels) {
     const int64_t right = sample.second * task.input_stride;
     ForVectors(task.channels, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
       const auto along = [&](const float* row) PROA_VECTOR_LAMBDA {
-        return Blend(access.Load(row + left + i), access.Load(row + right + i), sample.weight);
+        return Between(access.Load(row + left + i), access.Load(row + right + i), sample.weight);
       };
       access.Store(task.lower == nullptr
                        ? access.Load(task.upper + left + i)
-                       : Blend(along(task.upper), along(task.lower), task.lower_weight),
+                       : Between(along(task.upper), along(task.lower), task.lower_weight),
                    pixels + i);
     });
     pixels += task.output_stride;
@@ -78,7 +78,38 @@ void CopyPixels(const float* from, int64_t channels, int64_t count, float* to, i
   }
 }
 
-constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels, CopyPixels};
+void BlendPixels(std::span<const WeightedPixel> terms, int64_t channels, float* sum) {
+  ForVectors(channels, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
+    Vector total = Splat(0);
+    for (const WeightedPixel& term : terms) {
+      total = hn::MulAdd(access.Load(term.channels + i), Splat(term.weight), total);
+    }
+    access.Store(total, sum + i);
+  });
+}
+
+void SpreadOfPixels(const float* pixels, int64_t count, int64_t channels, const float* centre,
+                    float* sums) {
+  ForVectors(channels, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
+    const Vector middle = access.Load(centre + i);
+    const auto add = [&](int64_t pixel, Vector& sum) PROA_VECTOR_LAMBDA {
+      const Vector distance = hn::Sub(access.Load(pixels + pixel * channels + i), middle);
+      sum = hn::MulAdd(distance, distance, sum);
+    };
+    // Two sums hide half of the latency of each.
+    Vector even = Splat(0);
+    Vector odd = Splat(0);
+    for (int64_t pixel = 0; pixel + 1 < count; pixel += 2) {
+      add(pixel, even);
+      add(pixel + 1, odd);
+    }
+    if (count % 2 != 0) add(count - 1, even);
+    access.Store(hn::Add(even, odd), sums + i);
+  });
+}
+
+constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels, CopyPixels, BlendPixels,
+                                     SpreadOfPixels};
 
 }  // namespace
 }  // namespace proa::core::cpu::HWY_NAMESPACE

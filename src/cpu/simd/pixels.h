@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cpu/isa.h"
-#include "ops/resampling.h"
+#include "ops/sampling.h"
 
 namespace proa::core::cpu {
 
@@ -39,6 +39,10 @@ struct PixelRoutines {
   void (*resize)(const ResizeTask& task, float* pixels);
   /// Copies adjacent pixels to ones that lie `to_stride` apart.
   void (*copy)(const float* from, int64_t channels, int64_t count, float* to, int64_t to_stride);
+  Blend blend;
+  /// Sums the squared distances of adjacent pixels from `centre`.
+  void (*spread)(const float* pixels, int64_t count, int64_t channels, const float* centre,
+                 float* sums);
 };
 
 const PixelRoutines& PixelsFor(Isa isa);

@@ -4,14 +4,16 @@ namespace proa::core::paddle {
 
 const ConverterTable<Site>& Converters() {
   static const ConverterTable<Site> kTable = {
-      ActivationConverters(), BroadcastingConverters(), ControlConverters(),
-      DetectionConverters(),  DiagonalConverters(),     ElementwiseConverters(),
-      ImageConverters(),      IndexingConverters(),     LiteConverters(),
-      LogicConverters(),      MovementConverters(),     OrderingConverters(),
-      ProductConverters(),    QuantizationConverters(), RandomConverters(),
-      RecurrentConverters(),  ReductionConverters(),    SamplingConverters(),
-      SearchConverters(),     SequenceConverters(),     SliceConverters(),
-      SourceConverters(),     TransformerConverters(),
+      ActivationConverters(),    AnchorConverters(),    BroadcastingConverters(),
+      ControlConverters(),       DetectionConverters(), DiagonalConverters(),
+      ElementwiseConverters(),   ImageConverters(),     IndexingConverters(),
+      LiteConverters(),          LogicConverters(),     MovementConverters(),
+      NormalizationConverters(), OrderingConverters(),  PixelConverters(),
+      PoolingConverters(),       ProductConverters(),   ProposalConverters(),
+      QuantizationConverters(),  RandomConverters(),    RecurrentConverters(),
+      ReductionConverters(),     SamplingConverters(),  SearchConverters(),
+      SequenceConverters(),      SliceConverters(),     SourceConverters(),
+      TransformerConverters(),
   };
   return kTable;
 }

@@ -12,6 +12,7 @@ namespace proa::core::paddle {
 using Family = std::span<const Converter<Site>>;
 
 Family ActivationConverters();
+Family AnchorConverters();
 Family BroadcastingConverters();
 Family ControlConverters();
 Family DetectionConverters();
@@ -22,8 +23,12 @@ Family IndexingConverters();
 Family LiteConverters();
 Family LogicConverters();
 Family MovementConverters();
+Family NormalizationConverters();
 Family OrderingConverters();
+Family PixelConverters();
+Family PoolingConverters();
 Family ProductConverters();
+Family ProposalConverters();
 Family QuantizationConverters();
 Family RandomConverters();
 Family RecurrentConverters();

@@ -6,7 +6,6 @@
 namespace proa::core::paddle {
 namespace {
 
-constexpr std::string_view kInterpolation = "X OutSize SizeTensor Scale";
 constexpr std::string_view kBatchNorm = "X Mean Variance Scale Bias";
 constexpr std::string_view kLayout = "data_format data_layout";
 constexpr std::string_view kRnn = "Input PreState WeightList SequenceLength DropoutState";
@@ -15,16 +14,8 @@ constexpr std::string_view kRnn = "Input PreState WeightList SequenceLength Drop
 constexpr PirSignature kSignatures[] = {
     {"batch_norm", "batch_norm", kBatchNorm, kLayout, "Y"},
     {"batch_norm_", "batch_norm", kBatchNorm, kLayout, "Y"},
-    {"bilinear_interp", "bilinear_interp_v2", kInterpolation, kLayout},
-    {"conv2d", "conv2d", "Input Filter", "", "Output"},
-    {"conv2d_transpose", "conv2d_transpose", "Input Filter output_size", "", "Output"},
-    {"depthwise_conv2d", "depthwise_conv2d", "Input Filter", "", "Output"},
-    {"depthwise_conv2d_transpose", "conv2d_transpose", "Input Filter output_size", "", "Output"},
     {"embedding", "lookup_table_v2", "Ids W", "sparse is_sparse"},
     {"layer_norm", "layer_norm", "X Scale Bias", "", "Y Mean Variance"},
-    {"max_pool2d_with_index", "max_pool2d_with_index", "X", "kernel_size ksize", "Out Mask"},
-    {"nearest_interp", "nearest_interp_v2", kInterpolation, kLayout},
-    {"pool2d", "pool2d", "X ksize"},
     {"rnn", "rnn", kRnn, "", "Out DropoutState State"},
 };
 static_assert(std::ranges::is_sorted(kSignatures, {}, &PirSignature::name));
@@ -48,11 +39,15 @@ const std::map<std::string_view, const PirSignature*>& ByName() {
   static const auto kByName = [] {
     std::map<std::string_view, const PirSignature*> by_name;
     for (const Signatures family :
-         {Signatures(kSignatures), ActivationSignatures(), BroadcastingSignatures(),
-          ControlSignatures(), DetectionSignatures(), DiagonalSignatures(), ElementwiseSignatures(),
-          IndexingSignatures(), LogicSignatures(), MovementSignatures(), OrderingSignatures(),
-          ProductSignatures(), QuantizationSignatures(), RandomSignatures(), ReductionSignatures(),
-          SamplingSignatures(), SliceSignatures(), SourceSignatures(), TransformerSignatures()}) {
+         {Signatures(kSignatures),   ActivationSignatures(),  AnchorSignatures(),
+          BroadcastingSignatures(),  ControlSignatures(),     DetectionSignatures(),
+          DiagonalSignatures(),      ElementwiseSignatures(), ImageSignatures(),
+          IndexingSignatures(),      LogicSignatures(),       MovementSignatures(),
+          NormalizationSignatures(), OrderingSignatures(),    PixelSignatures(),
+          PoolingSignatures(),       ProductSignatures(),     ProposalSignatures(),
+          QuantizationSignatures(),  RandomSignatures(),      ReductionSignatures(),
+          SamplingSignatures(),      SliceSignatures(),       SourceSignatures(),
+          TransformerSignatures()}) {
       for (const PirSignature& signature : family) by_name[signature.name] = &signature;
     }
     return by_name;

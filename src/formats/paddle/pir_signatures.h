@@ -23,16 +23,22 @@ using Signatures = std::span<const PirSignature>;
 
 // These families keep their signatures beside their converters.
 Signatures ActivationSignatures();
+Signatures AnchorSignatures();
 Signatures BroadcastingSignatures();
 Signatures ControlSignatures();
 Signatures DetectionSignatures();
 Signatures DiagonalSignatures();
 Signatures ElementwiseSignatures();
+Signatures ImageSignatures();
 Signatures IndexingSignatures();
 Signatures LogicSignatures();
 Signatures MovementSignatures();
+Signatures NormalizationSignatures();
 Signatures OrderingSignatures();
+Signatures PixelSignatures();
+Signatures PoolingSignatures();
 Signatures ProductSignatures();
+Signatures ProposalSignatures();
 Signatures QuantizationSignatures();
 Signatures RandomSignatures();
 Signatures ReductionSignatures();

@@ -158,6 +158,10 @@ void Site::SetLod(std::string_view slot, Values ends) {
   for (const VariableId id : found->variables) lods_.emplace_back(id, ends);
 }
 
+void Site::SetLod(std::string_view slot, size_t index, Values ends) {
+  lods_.emplace_back(RequireOutput(slot).variables.at(index), std::move(ends));
+}
+
 bool Site::IsWanted(std::string_view slot) const {
   const Slot* found = FindSlot(operation_.outputs, slot);
   return found != nullptr &&

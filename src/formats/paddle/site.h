@@ -58,6 +58,8 @@ class Site : public Attributes {
   void SetOutputs(std::string_view slot, const Values& values);
   /// Gives the results in a slot this LoD, or none. Without it they get that of the main input.
   void SetLod(std::string_view slot, Values ends);
+  /// The same for one of them.
+  void SetLod(std::string_view slot, size_t index, Values ends);
   /// Whether anything reads an output, so that a costly by-product can be left out.
   bool IsWanted(std::string_view slot) const;
   /// Sets Out to a function of each element of X. It needs no rank, so one that is open stays so.
