@@ -46,7 +46,7 @@ Bytes CopyBytes(std::span<const std::byte> bytes) {
   return {data, bytes.size()};
 }
 
-Bytes ReadFile(const std::filesystem::path& path, size_t limit) {
+Bytes ReadFile(const std::filesystem::path& path, size_t limit, size_t offset) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const File file(path, O_RDONLY | O_NONBLOCK, path.string());
   struct stat status = {};
@@ -55,11 +55,13 @@ Bytes ReadFile(const std::filesystem::path& path, size_t limit) {
     throw std::system_error(S_ISDIR(status.st_mode) ? EISDIR : EINVAL, std::generic_category(),
                             path.string() + " is not a regular file");
   }
-  const size_t size = std::min<size_t>(status.st_size, limit);
+  const auto whole = static_cast<size_t>(status.st_size);
+  const size_t size = std::min(whole - std::min(whole, offset), limit);
   const auto data = std::static_pointer_cast<std::byte>(AllocateAligned(size));
   size_t done = 0;
   while (done < size) {
-    const size_t count = file.Check(read(file.descriptor(), data.get() + done, size - done));
+    const size_t count =
+        file.Check(pread(file.descriptor(), data.get() + done, size - done, offset + done));
     if (count == 0) break;
     done += count;
   }

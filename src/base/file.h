@@ -19,9 +19,9 @@ struct Bytes {
 
 Bytes CopyBytes(std::span<const std::byte> bytes);
 
-/// Reads a regular file, or its first `limit` bytes. It is copied, not mapped, so that a later
-/// change to the file cannot reach the process. Throws std::system_error.
-Bytes ReadFile(const std::filesystem::path& path, size_t limit = SIZE_MAX);
+/// Reads a regular file, or at most `limit` of its bytes from `offset` on. It is copied, not
+/// mapped, so that a later change to the file cannot reach the process. Throws std::system_error.
+Bytes ReadFile(const std::filesystem::path& path, size_t limit = SIZE_MAX, size_t offset = 0);
 
 /// Writes beside `path` and renames, so that a failure leaves the old file whole. Throws
 /// std::system_error.

@@ -17,6 +17,8 @@ namespace {
 struct Source {
   std::string name;
   Bytes bytes;
+  /// Empty for a model in memory.
+  std::filesystem::path path = {};
 };
 
 auto Within(const Source& source, const auto& read) {
@@ -39,7 +41,7 @@ paddle::Program ReadProgram(std::string_view file) {
 /// The weights are fetched last, so that a model that could not run anyway says so first.
 Model Read(const Source& model, FunctionRef<Source(const paddle::Program&)> fetch_weights) {
   if (Sniff(model.bytes.text()) == Content::kOnnx) {
-    return Within(model, [&] { return onnx::Import(model.bytes); });
+    return Within(model, [&] { return onnx::Import(model.bytes, model.path); });
   }
   paddle::Program program = Within(model, [&] { return ReadProgram(model.bytes.text()); });
   const Source weights = fetch_weights(program);
@@ -75,7 +77,7 @@ Model Guarded(std::string_view name, FunctionRef<Model()> read) {
 Model ReadModel(const std::filesystem::path& path) {
   return Guarded(path.native(), [&] {
     const std::filesystem::path file = LocateModel(path);
-    return Read({file.string(), ReadModelFile(file)},
+    return Read({file.string(), ReadModelFile(file), file},
                 [&](const paddle::Program& program) { return WeightsBeside(file, program); });
   });
 }

@@ -5,6 +5,7 @@
 #include "ops/compose.h"
 #include "ops/control.h"
 #include "ops/forms.h"
+#include "ops/lists.h"
 
 namespace proa::core {
 namespace {
@@ -14,7 +15,7 @@ using Kind = Boundary::Kind;
 using Forms = std::vector<std::optional<Form>>;
 
 Value AsCondition(GraphBuilder& b, Value x) {
-  Require(static_cast<bool>(x), "the condition is not set");
+  Require(x && !lists::IsList(x), "the condition is not a tensor");
   return compose::CastTo(b, compose::Reshaped(b, x, {}), DType::kBool);
 }
 

@@ -8,7 +8,8 @@ const ConverterTable<Site>& Converters() {
       ImageConverters(),         IndexingConverters(),  MovementConverters(),
       NormalizationConverters(), ProductConverters(),   QuantizationConverters(),
       RecurrentConverters(),     ReductionConverters(), SamplingConverters(),
-      SignalConverters(),        SourceConverters(),    TransformerConverters(),
+      SequenceConverters(),      SignalConverters(),    SourceConverters(),
+      TransformerConverters(),
   };
   return kTable;
 }

@@ -22,9 +22,13 @@ Family QuantizationConverters();
 Family RecurrentConverters();
 Family ReductionConverters();
 Family SamplingConverters();
+Family SequenceConverters();
 Family SignalConverters();
 Family SourceConverters();
 Family TransformerConverters();
+
+/// Whether the operator accepts a sequence of tensors as that input.
+bool TakesSequence(std::string_view type, size_t input);
 
 /// Every converter.
 const ConverterTable<Site>& Converters();

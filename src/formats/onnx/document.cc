@@ -10,10 +10,16 @@ namespace {
 
 bool IsDefaultDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
-void ReadAttribute(std::string_view message, NodeProto& node) {
-  enum Field { kName = 1, kF, kI, kS, kT, kG, kFloats, kInts, kStrings, kType = 20 };
+std::string Qualified(std::string_view domain, std::string_view type) {
+  return IsDefaultDomain(domain) ? std::string(type) : Format("{}.{}", domain, type);
+}
+
+GraphProto ReadGraph(std::string_view message, int depth);
+
+AttributeProto ReadAttribute(std::string_view message, int depth) {
+  enum Field { kName = 1, kF, kI, kS, kT, kG, kFloats, kInts, kStrings, kType = 20, kReference };
   enum Type { kFloat = 1, kInt, kString, kTensor, kFloatList = 6, kIntList, kStringList };
-  std::string_view name;
+  AttributeProto attribute;
   std::string_view tensor;
   std::vector<int64_t> integers;
   std::vector<double> floats;
@@ -21,7 +27,7 @@ void ReadAttribute(std::string_view message, NodeProto& node) {
   int64_t type = 0;
   for (ProtoReader reader(message); reader.Next();) {
     switch (reader.field()) {
-      case kName: name = reader.Text(); break;
+      case kName: attribute.name = reader.Text(); break;
       case kF:
       case kFloats: reader.AppendFloats(floats); break;
       case kI:
@@ -29,41 +35,47 @@ void ReadAttribute(std::string_view message, NodeProto& node) {
       case kS:
       case kStrings: texts.emplace_back(reader.Text()); break;
       case kT: tensor = reader.Text(); break;
-      case kG: node.subgraphs.push_back(reader.Text()); break;
+      case kG:
+        attribute.graph = std::make_shared<GraphProto>(ReadGraph(reader.Text(), depth + 1));
+        break;
       case kType: type = reader.Int(); break;
+      case kReference: attribute.reference = reader.Text(); break;
       default: break;
     }
   }
   // A writer that follows proto3 leaves out a scalar that is zero or empty.
   switch (type) {
     case kFloat: floats.resize(1); [[fallthrough]];
-    case kFloatList: return node.attributes.Add(name, std::move(floats));
+    case kFloatList: attribute.content = std::move(floats); break;
     case kInt: integers.resize(1); [[fallthrough]];
-    case kIntList: return node.attributes.Add(name, std::move(integers));
+    case kIntList: attribute.content = std::move(integers); break;
     case kString: texts.resize(1); [[fallthrough]];
-    case kStringList: return node.attributes.Add(name, std::move(texts));
-    case kTensor: return node.attributes.Add(name, Attributes::Encoded{tensor});
-    default: return node.attributes.Add(name, Attributes::Opaque{});
+    case kStringList: attribute.content = std::move(texts); break;
+    case kTensor: attribute.content = Attributes::Encoded{tensor}; break;
+    default: break;
   }
+  return attribute;
 }
 
-NodeProto ReadNode(std::string_view message) {
-  enum Field { kInput = 1, kOutput, kName, kOpType, kAttribute, kDomain = 7 };
+NodeProto ReadNode(std::string_view message, int depth) {
+  enum Field { kInput = 1, kOutput, kName, kOpType, kAttribute, kDomain = 7, kOverload };
   NodeProto node;
+  std::string_view type;
   std::string_view domain;
   for (ProtoReader reader(message); reader.Next();) {
     switch (reader.field()) {
       case kInput: node.inputs.push_back(reader.Text()); break;
       case kOutput: node.outputs.push_back(reader.Text()); break;
       case kName: node.name = reader.Text(); break;
-      case kOpType: node.type = reader.Text(); break;
-      case kAttribute: ReadAttribute(reader.Text(), node); break;
+      case kOpType: type = reader.Text(); break;
+      case kAttribute: node.attributes.push_back(ReadAttribute(reader.Text(), depth)); break;
       case kDomain: domain = reader.Text(); break;
+      case kOverload: node.overload = reader.Text(); break;
       default: break;
     }
   }
-  Require(!node.type.empty(), "the file is damaged: a node has no operator");
-  if (!IsDefaultDomain(domain)) node.type = Format("{}.{}", domain, node.type);
+  Require(!type.empty(), "the file is damaged: a node has no operator");
+  node.type = Qualified(domain, type);
   return node;
 }
 
@@ -82,75 +94,89 @@ std::vector<DeclaredSize> ReadShape(std::string_view message) {
   return shape;
 }
 
-enum ValueInfoField { kValueName = 1, kValueType };
-
-DeclaredInput ReadInput(std::string_view message) {
+DeclaredValue ReadValue(std::string_view message) {
+  enum Field { kName = 1, kType };
   enum TypeField { kTensorType = 1 };
   enum TensorTypeField { kElementType = 1, kShape };
-  DeclaredInput input = {.name = TextField(message, kValueName)};
-  for (ProtoReader reader(TextField(TextField(message, kValueType), kTensorType)); reader.Next();) {
-    if (reader.field() == kElementType) input.element_type = reader.Int();
-    if (reader.field() == kShape) input.shape = ReadShape(reader.Text());
+  DeclaredValue value = {.name = TextField(message, kName)};
+  for (ProtoReader reader(TextField(TextField(message, kType), kTensorType)); reader.Next();) {
+    if (reader.field() == kElementType) value.element_type = reader.Int();
+    if (reader.field() == kShape) value.shape = ReadShape(reader.Text());
   }
-  return input;
+  return value;
 }
 
-void ReadGraph(std::string_view message, Document& document) {
+GraphProto ReadGraph(std::string_view message, int depth) {
   enum Field { kNode = 1, kInitializer = 5, kInput = 11, kOutput, kSparseInitializer = 15 };
+  Require<LimitError>(depth <= kMaxDepth, "subgraphs are nested more than {} deep", kMaxDepth);
+  GraphProto graph;
   for (ProtoReader reader(message); reader.Next();) {
     switch (reader.field()) {
-      case kNode: document.nodes.push_back(ReadNode(reader.Text())); break;
-      case kInitializer: document.initializers.push_back(reader.Text()); break;
-      case kInput: document.inputs.push_back(ReadInput(reader.Text())); break;
-      case kOutput: document.outputs.push_back(TextField(reader.Text(), kValueName)); break;
-      case kSparseInitializer: document.has_sparse_initializers = true; break;
+      case kNode: graph.nodes.push_back(ReadNode(reader.Text(), depth)); break;
+      case kInitializer: graph.initializers.push_back(reader.Text()); break;
+      case kInput: graph.inputs.push_back(ReadValue(reader.Text())); break;
+      case kOutput: graph.outputs.push_back(ReadValue(reader.Text())); break;
+      case kSparseInitializer: graph.has_sparse_initializers = true; break;
       default: break;
     }
   }
+  return graph;
 }
 
-/// Works through a list instead of recursing, since the file decides how deep subgraphs nest.
-std::map<std::string, int64_t> CountOperators(const std::vector<NodeProto>& top_level) {
-  std::map<std::string, int64_t> counts;
-  std::vector<std::string_view> subgraphs;
-  const auto count = [&](const std::vector<NodeProto>& nodes) {
-    for (const NodeProto& node : nodes) {
-      ++counts[node.type];
-      subgraphs.insert(subgraphs.end(), node.subgraphs.begin(), node.subgraphs.end());
-    }
+void ReadOpset(std::string_view message, int64_t& default_opset) {
+  enum Field { kDomain = 1, kVersion };
+  if (IsDefaultDomain(TextField(message, kDomain))) default_opset = IntField(message, kVersion);
+}
+
+void ReadFunction(std::string_view message, Document& document) {
+  enum Field {
+    kName = 1,
+    kInput = 4,
+    kOutput,
+    kNode = 7,
+    kOpset = 9,
+    kDomain,
+    kDefault,
+    kOverload = 13
   };
-  count(top_level);
-  for (size_t next = 0; next < subgraphs.size(); ++next) {
-    Document subgraph;
-    ReadGraph(subgraphs[next], subgraph);
-    count(subgraph.nodes);
+  FunctionProto function;
+  for (ProtoReader reader(message); reader.Next();) {
+    switch (reader.field()) {
+      case kInput: function.body.inputs.push_back({.name = reader.Text()}); break;
+      case kOutput: function.body.outputs.push_back({.name = reader.Text()}); break;
+      case kNode: function.body.nodes.push_back(ReadNode(reader.Text(), 0)); break;
+      case kOpset: ReadOpset(reader.Text(), function.opset); break;
+      case kDefault: function.defaults.push_back(ReadAttribute(reader.Text(), 0)); break;
+      default: break;
+    }
   }
-  return counts;
+  const std::string type = Qualified(TextField(message, kDomain), TextField(message, kName));
+  document.functions[{type, TextField(message, kOverload)}] = std::move(function);
 }
 
 }  // namespace
 
 Document ReadDocument(std::string_view file) {
-  enum ModelField { kGraph = 7, kOpsetImport, kMetadata = 14 };
-  enum OpsetField { kDomain = 1, kVersion };
+  enum ModelField { kGraph = 7, kOpsetImport, kMetadata = 14, kFunction = 25 };
   enum EntryField { kKey = 1, kValue };
   Document document;
   bool has_opsets = false;
   for (ProtoReader reader(file); reader.Next();) {
     if (reader.field() == kGraph) {
-      ReadGraph(reader.Text(), document);
+      document.graph = ReadGraph(reader.Text(), 0);
+    } else if (reader.field() == kFunction) {
+      ReadFunction(reader.Text(), document);
     } else if (reader.field() == kOpsetImport) {
-      const std::string_view opset = reader.Text();
-      if (IsDefaultDomain(TextField(opset, kDomain))) document.opset = IntField(opset, kVersion);
+      ReadOpset(reader.Text(), document.opset);
       has_opsets = true;
     } else if (reader.field() == kMetadata) {
       const std::string_view entry = reader.Text();
       document.metadata[std::string(TextField(entry, kKey))] = TextField(entry, kValue);
     }
   }
-  Require(!document.outputs.empty(), "the file is cut short or damaged: it has no graph outputs");
+  Require(!document.graph.outputs.empty(),
+          "the file is cut short or damaged: it has no graph outputs");
   Require(has_opsets, "the file is cut short or damaged: it names no operator set");
-  document.operators = CountOperators(document.nodes);
   return document;
 }
 

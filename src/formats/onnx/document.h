@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,16 +13,27 @@
 
 namespace proa::core::onnx {
 
+struct GraphProto;
+
+struct AttributeProto {
+  std::string_view name;
+  Attributes::Content content = {};
+  /// The branch or body of a control-flow operator.
+  std::shared_ptr<const GraphProto> graph = {};
+  /// Within a function, the name of the call's attribute that stands here.
+  std::string_view reference = {};
+};
+
 struct NodeProto {
   /// With the domain and a dot before it, unless that is the default domain.
   std::string type;
+  /// Tells functions of one type apart.
+  std::string_view overload;
   std::string_view name;
   /// An empty name is an optional one left out.
   std::vector<std::string_view> inputs;
   std::vector<std::string_view> outputs;
-  Attributes attributes;
-  /// Encoded GraphProtos: the branches or body of a control-flow operator.
-  std::vector<std::string_view> subgraphs;
+  std::vector<AttributeProto> attributes;
 };
 
 struct DeclaredSize {
@@ -30,7 +42,7 @@ struct DeclaredSize {
   std::string_view name;
 };
 
-struct DeclaredInput {
+struct DeclaredValue {
   std::string_view name;
   /// 0 for anything but a tensor.
   int64_t element_type = 0;
@@ -38,19 +50,36 @@ struct DeclaredInput {
   std::optional<std::vector<DeclaredSize>> shape;
 };
 
-struct Document {
-  /// Of the default domain; 0 if that is not imported.
-  int64_t opset = 0;
+struct GraphProto {
   std::vector<NodeProto> nodes;
-  /// How often each operator occurs, in subgraphs too.
-  std::map<std::string, int64_t> operators;
   /// Encoded TensorProtos.
   std::vector<std::string_view> initializers;
   bool has_sparse_initializers = false;
-  std::vector<DeclaredInput> inputs;
-  std::vector<std::string_view> outputs;
+  std::vector<DeclaredValue> inputs;
+  std::vector<DeclaredValue> outputs;
+};
+
+struct FunctionProto {
+  /// Of the default domain; 0 if that is not imported.
+  int64_t opset = 0;
+  /// Its inputs and outputs have only names.
+  GraphProto body;
+  /// For the attributes that a call leaves out.
+  std::vector<AttributeProto> defaults;
+};
+
+struct Document {
+  /// Of the default domain; 0 if that is not imported.
+  int64_t opset = 0;
+  GraphProto graph;
+  /// By the type and overload of the nodes that call them.
+  std::map<std::pair<std::string, std::string_view>, FunctionProto> functions;
   std::map<std::string, std::string> metadata;
 };
+
+/// Of subgraphs and calls. Far more than any model needs, and far less than would overflow the
+/// stack.
+inline constexpr int kMaxDepth = 64;
 
 Document ReadDocument(std::string_view file);
 

@@ -2,18 +2,27 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "formats/onnx/converters.h"
-#include "formats/onnx/document.h"
+#include "formats/onnx/scope.h"
 #include "formats/onnx/tensor_proto.h"
 #include "formats/size_names.h"
 #include "formats/weights.h"
+#include "ops/lists.h"
 
 namespace proa::core::onnx {
 namespace {
 
 /// Earlier ones broadcast by other rules.
 constexpr int64_t kOldestOpset = 7;
+/// A few small functions that each call the next one twice would otherwise never finish loading.
+constexpr int64_t kMaxCalls = 1'000'000;
+
+void RequireRecent(int64_t opset) {
+  Require<UnsupportedError>(opset >= kOldestOpset, "opset {} is not supported, only {} and later",
+                            opset, kOldestOpset);
+}
 
 /// Exporters also write "?", "-1" or "None" for sizes that have nothing to do with each other.
 bool IsIdentifier(std::string_view name) {
@@ -22,66 +31,12 @@ bool IsIdentifier(std::string_view name) {
   return first == '_' || (first >= 'a' && first <= 'z') || (first >= 'A' && first <= 'Z');
 }
 
-std::string Describe(const NodeProto& node) {
-  const bool unnamed = node.name.empty() && !node.outputs.empty();
-  return Format("{} '{}'", node.type, unnamed ? node.outputs[0] : node.name);
-}
-
-class Importer {
+/// Gives the model's inputs their types, and a symbol to each size that is not fixed.
+class InputTypes {
  public:
-  Importer(const Bytes& file, int64_t opset, Model& model)
-      : file_(file), opset_(opset), model_(model), b_(model.graph) {}
+  explicit InputTypes(Constraints& sizes) : sizes_(sizes) {}
 
-  void AddInitializer(std::string_view message) {
-    auto [name, tensor] = ReadTensor(file_, message);
-    CountParameters(tensor, model_.info);
-    Define(name, {b_.Constant(std::move(tensor))});
-  }
-
-  void AddInput(const DeclaredInput& input) {
-    std::string name(input.name);
-    const auto earlier = values_.find(name);
-    if (earlier != values_.end() && earlier->second.value.constant() != nullptr) return;
-    try {
-      Define(name, {model_.graph.AddInput(name, TypeOf(input))});
-    } catch (...) {
-      RethrowWithContext(Format("input '{}'", name));
-    }
-  }
-
-  void AddNode(NodeProto& node) {
-    b_.sizes().set_origin(Describe(node));
-    try {
-      Convert(node);
-    } catch (...) {
-      RethrowWithContext(Describe(node));
-    }
-  }
-
-  void AddOutput(std::string_view name) { model_.graph.AddOutput({std::string(name), Find(name)}); }
-
- private:
-  struct Definition {
-    /// Empty for an output that the converter of `producer` does not implement.
-    Value value;
-    const NodeProto* producer = nullptr;
-  };
-
-  void Define(std::string_view name, Definition definition) {
-    Require(values_.emplace(name, definition).second, "'{}' is defined twice", name);
-  }
-
-  Value Find(std::string_view name) const {
-    const auto found = values_.find(std::string(name));
-    Require(found != values_.end(), "'{}' is used before anything defines it", name);
-    const auto [value, producer] = found->second;
-    if (value) return value;
-    Fail<UnsupportedError>("output {} ('{}') of {} is not supported",
-                           std::ranges::find(producer->outputs, name) - producer->outputs.begin(),
-                           name, Describe(*producer));
-  }
-
-  TensorType TypeOf(const DeclaredInput& input) {
+  TensorType Of(const DeclaredValue& input) {
     Require<UnsupportedError>(input.element_type != 0, "only tensors are supported as inputs");
     Require<UnsupportedError>(input.shape.has_value(), "an unknown rank is not supported");
     TensorType type = {ElementType(input.element_type)};
@@ -91,66 +46,213 @@ class Importer {
     return type;
   }
 
+ private:
   /// Two axes of one input never share a symbol: exporters give an image's height and width one
   /// name, and other runtimes take images that are not square all the same.
   Dim SizeAfter(const Dims& earlier_axes, const DeclaredSize& size, size_t rank) {
     if (size.value >= 0) return size.value;
-    if (!IsIdentifier(size.name)) {
-      return b_.sizes().NewSymbol(size_names_.ForAxis(earlier_axes.size(), rank));
-    }
+    if (!IsIdentifier(size.name))
+      return sizes_.NewSymbol(names_.ForAxis(earlier_axes.size(), rank));
     Dims& namesakes = symbols_[size.name];
     // For the same reason, a name that one input repeats says nothing about other inputs.
     if (namesakes.size() == 1 && std::ranges::count(earlier_axes, namesakes[0]) == 0) {
       return namesakes[0];
     }
-    return namesakes.emplace_back(b_.sizes().NewSymbol(size_names_.Unique(size.name)));
+    return namesakes.emplace_back(sizes_.NewSymbol(names_.Unique(size.name)));
   }
 
-  void Convert(NodeProto& node) {
-    Values inputs;
-    for (const std::string_view name : node.inputs) {
-      inputs.push_back(name.empty() ? Value() : Find(name));
+  Constraints& sizes_;
+  std::unordered_map<std::string_view, Dims> symbols_;
+  SizeNames names_;
+};
+
+class Importer {
+ public:
+  Importer(const Bytes& file, const std::filesystem::path& path)
+      : document_(ReadDocument(file.text())), tensors_(file, path) {}
+
+  Model Import() && {
+    CountOperators();
+    RequireSupported(model_.info.operators, convertible_);
+    if (document_.opset != 0 || document_.functions.empty()) {
+      Require(document_.opset > 0, "the file does not import ONNX's default operator set");
+      RequireRecent(document_.opset);
     }
-    Site site(std::move(node.attributes), std::move(inputs), node.outputs.size(), opset_, file_);
+    Scope scope(document_.opset);
+    AddInitializers(document_.graph, scope);
+    AddInputs(scope);
+    AddNodes(document_.graph, scope, 0);
+    for (const DeclaredValue& output : document_.graph.outputs) {
+      const Value value = scope.Find(output.name);
+      Require<UnsupportedError>(value && !lists::IsList(value),
+                                "output '{}': only tensors are supported as outputs", output.name);
+      model_.graph.AddOutput({std::string(output.name), value});
+    }
+    model_.graph.EraseUnused();
+    model_.metadata = std::move(document_.metadata);
+    return std::move(model_);
+  }
+
+ private:
+  /// Null unless the node calls a function of the model's. A converter takes precedence.
+  const FunctionProto* Callee(const NodeProto& node) const {
+    const auto found = document_.functions.find({node.type, node.overload});
+    if (found == document_.functions.end()) return nullptr;
+    return std::ranges::binary_search(convertible_, node.type) ? nullptr : &found->second;
+  }
+
+  /// Those of a function count once, if it is called at all.
+  void CountOperators() {
+    std::unordered_set<const FunctionProto*> called;
+    for (std::vector<const GraphProto*> pending = {&document_.graph}; !pending.empty();) {
+      const GraphProto& graph = *pending.back();
+      pending.pop_back();
+      for (const NodeProto& node : graph.nodes) {
+        const FunctionProto* function = Callee(node);
+        if (function == nullptr) ++model_.info.operators[node.type];
+        if (function != nullptr && called.insert(function).second)
+          pending.push_back(&function->body);
+        for (const AttributeProto& attribute : node.attributes) {
+          if (attribute.graph) pending.push_back(attribute.graph.get());
+        }
+      }
+    }
+  }
+
+  /// `source` tells a tensor that is converted again from a new one.
+  void Count(const Tensor& tensor, const void* source) {
+    if (counted_.insert(source).second) CountParameters(tensor, model_.info);
+  }
+
+  void AddInitializers(const GraphProto& graph, Scope& scope) {
+    Require<UnsupportedError>(!graph.has_sparse_initializers,
+                              "sparse initializers are not supported");
+    for (const std::string_view message : graph.initializers) {
+      const auto& [name, tensor] = tensors_.Read(message);
+      Count(tensor, message.data());
+      scope.Define(name, b_.Constant(tensor));
+    }
+  }
+
+  void AddInputs(Scope& scope) {
+    InputTypes types(b_.sizes());
+    for (const DeclaredValue& input : document_.graph.inputs) {
+      if (scope.Defines(input.name) && scope.Find(input.name).constant() != nullptr) continue;
+      try {
+        scope.Define(input.name, model_.graph.AddInput(std::string(input.name), types.Of(input)));
+      } catch (...) {
+        RethrowWithContext(Format("input '{}'", input.name));
+      }
+    }
+  }
+
+  void AddNodes(const GraphProto& graph, Scope& scope, int depth) {
+    Require<LimitError>(depth <= kMaxDepth, "subgraphs and calls are nested more than {} deep",
+                        kMaxDepth);
+    for (const NodeProto& node : graph.nodes) {
+      b_.sizes().set_origin(Describe(node));
+      try {
+        AddNode(node, scope, depth);
+      } catch (...) {
+        RethrowWithContext(Describe(node));
+      }
+    }
+  }
+
+  void AddNode(const NodeProto& node, Scope& scope, int depth) {
+    Values inputs;
+    for (const std::string_view name : node.inputs) inputs.push_back(scope.Find(name));
+    const FunctionProto* function = Callee(node);
+    const Values outputs = function != nullptr ? Inline(*function, node, inputs, scope, depth)
+                                               : Convert(node, std::move(inputs), scope, depth);
+    for (size_t index = 0; index < node.outputs.size(); ++index) {
+      const Value value = outputs[index];
+      if (!node.outputs[index].empty()) scope.Define(node.outputs[index], value, &node);
+      // Some exporters keep all of a model's weights in such nodes.
+      if (node.type == "Constant" && value) Count(*value.constant(), &node);
+    }
+  }
+
+  Values Convert(const NodeProto& node, Values inputs, const Scope& scope, int depth) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Require<UnsupportedError>(!lists::IsList(inputs[i]) || TakesSequence(node.type, i),
+                                "a sequence as input {} is not supported", i);
+    }
+    Attributes attributes;
+    std::vector<Subgraph> subgraphs;
+    for (const AttributeProto& own : node.attributes) {
+      const Scope::Argument given = scope.Resolve(own);
+      if (given.attribute == nullptr) continue;
+      attributes.Add(own.name, given.attribute->content);
+      if (const GraphProto* graph = given.attribute->graph.get()) {
+        subgraphs.push_back({own.name, graph, [=, this](const Values& arguments) {
+                               return ConvertSubgraph(*graph, arguments, *given.scope, depth + 1);
+                             }});
+      }
+    }
+    Site site(std::move(attributes), std::move(inputs), node.outputs.size(), scope.opset(),
+              tensors_, std::move(subgraphs));
     Converters().at(node.type).convert(site, b_);
     site.RequireAllUsed();
-    for (size_t index = 0; index < node.outputs.size(); ++index) {
-      const Value value = site.outputs()[index];
-      if (!node.outputs[index].empty()) Define(node.outputs[index], {value, &node});
-      // Some exporters keep all of a model's weights in such nodes.
-      if (node.type == "Constant" && value) CountParameters(*value.constant(), model_.info);
-    }
+    return site.outputs();
   }
 
-  const Bytes& file_;
-  int64_t opset_;
-  Model& model_;
-  GraphBuilder b_;
-  std::unordered_map<std::string, Definition> values_;
-  std::unordered_map<std::string_view, Dims> symbols_;
-  SizeNames size_names_;
+  Values ConvertSubgraph(const GraphProto& graph, const Values& arguments, const Scope& outer,
+                         int depth) {
+    Require(arguments.size() <= graph.inputs.size(), "a subgraph takes {} inputs, but is given {}",
+            graph.inputs.size(), arguments.size());
+    const std::string origin = b_.sizes().origin();
+    Scope scope = Scope::Within(outer);
+    AddInitializers(graph, scope);
+    for (size_t i = 0; i < arguments.size(); ++i) scope.Define(graph.inputs[i].name, arguments[i]);
+    AddNodes(graph, scope, depth);
+    b_.sizes().set_origin(origin);
+    Values outputs;
+    for (const DeclaredValue& output : graph.outputs) {
+      outputs.push_back(scope.Find(output.name));
+      Require(static_cast<bool>(outputs.back()), "a subgraph's output is missing");
+    }
+    return outputs;
+  }
+
+  Values Inline(const FunctionProto& function, const NodeProto& call, Values inputs,
+                const Scope& caller, int depth) {
+    const GraphProto& body = function.body;
+    Require<LimitError>(++calls_ <= kMaxCalls, "functions are called more than {} times",
+                        kMaxCalls);
+    Require(inputs.size() <= body.inputs.size() && call.outputs.size() <= body.outputs.size(),
+            "the function has {} inputs and {} outputs, but is called with {} and {}",
+            body.inputs.size(), body.outputs.size(), inputs.size(), call.outputs.size());
+    if (function.opset != 0) RequireRecent(function.opset);
+    Scope scope(function.opset != 0 ? function.opset : caller.opset());
+    for (const AttributeProto& own : call.attributes) {
+      const Scope::Argument given = caller.Resolve(own);
+      if (given.attribute != nullptr) scope.AddArgument(own.name, given);
+    }
+    for (const AttributeProto& own : function.defaults) scope.AddArgument(own.name, {&own, &scope});
+    inputs.resize(body.inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) scope.Define(body.inputs[i].name, inputs[i]);
+    AddNodes(body, scope, depth + 1);
+    Values outputs;
+    for (size_t i = 0; i < call.outputs.size(); ++i) {
+      outputs.push_back(call.outputs[i].empty() ? Value() : scope.Find(body.outputs[i].name));
+    }
+    return outputs;
+  }
+
+  Document document_;
+  TensorReader tensors_;
+  const std::vector<std::string> convertible_ = Operators();
+  Model model_ = {.info = {.format = "onnx"}};
+  GraphBuilder b_{model_.graph};
+  std::unordered_set<const void*> counted_;
+  int64_t calls_ = 0;
 };
 
 }  // namespace
 
-Model Import(const Bytes& file) {
-  Document document = ReadDocument(file.text());
-  Model model = {.info = {.format = "onnx", .operators = std::move(document.operators)},
-                 .metadata = std::move(document.metadata)};
-  RequireSupported(model.info.operators, Operators());
-  Require(document.opset > 0, "the file does not import ONNX's default operator set");
-  Require<UnsupportedError>(document.opset >= kOldestOpset,
-                            "opset {} is not supported, only {} and later", document.opset,
-                            kOldestOpset);
-  Require<UnsupportedError>(!document.has_sparse_initializers,
-                            "sparse initializers are not supported");
-
-  Importer importer(file, document.opset, model);
-  for (const std::string_view tensor : document.initializers) importer.AddInitializer(tensor);
-  for (const DeclaredInput& input : document.inputs) importer.AddInput(input);
-  for (NodeProto& node : document.nodes) importer.AddNode(node);
-  for (const std::string_view name : document.outputs) importer.AddOutput(name);
-  return model;
+Model Import(const Bytes& file, const std::filesystem::path& path) {
+  return Importer(file, path).Import();
 }
 
 std::vector<std::string> Operators() { return Converters().Types(); }

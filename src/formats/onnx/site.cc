@@ -6,13 +6,14 @@
 namespace proa::core::onnx {
 
 Site::Site(Attributes attributes, Values inputs, size_t output_count, int64_t opset,
-           const Bytes& file)
+           TensorReader& tensors, std::vector<Subgraph> subgraphs)
     : Attributes(std::move(attributes)),
       inputs_(std::move(inputs)),
       inputs_read_(inputs_.size()),
       outputs_(output_count),
       opset_(opset),
-      file_(&file) {}
+      tensors_(&tensors),
+      subgraphs_(std::move(subgraphs)) {}
 
 Value Site::Input(size_t index) {
   const Value input = Optional(index);
@@ -32,8 +33,13 @@ Values Site::AllInputs() {
   return all;
 }
 
-Tensor Site::TensorAttribute(std::string_view name) {
-  return ReadTensor(*file_, Message(name)).tensor;
+Tensor Site::TensorAttribute(std::string_view name) { return tensors_->Read(Message(name)).tensor; }
+
+const Subgraph& Site::GraphAttribute(std::string_view name) {
+  const auto found = std::ranges::find(subgraphs_, name, &Subgraph::attribute);
+  Require(found != subgraphs_.end(), "attribute {} must be a graph", name);
+  Ignore({name});
+  return *found;
 }
 
 std::vector<int64_t> Site::IntsOrInput(std::string_view name, size_t index) {

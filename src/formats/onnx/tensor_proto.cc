@@ -1,5 +1,6 @@
 #include "formats/onnx/tensor_proto.h"
 
+#include "formats/onnx/external_data.h"
 #include "formats/protobuf.h"
 #include "formats/weights.h"
 #include "tensor/elements.h"
@@ -7,17 +8,25 @@
 namespace proa::core::onnx {
 namespace {
 
-/// A tensor's elements are in one of the last three.
+/// A tensor's elements are in one of the last four.
 struct TensorProto {
   std::string_view name;
   int64_t element_type = 0;
   Shape shape;
-  bool external = false;
-  std::string_view external_file;
+  bool is_external = false;
+  ExternalData external;
   std::string_view raw;
   std::vector<int64_t> integers;
   std::vector<double> floats;
 };
+
+void ReadEntry(std::string_view message, ExternalData& external) {
+  enum Field { kKey = 1, kValue };
+  const std::string_view key = TextField(message, kKey);
+  if (key == "location") external.location = TextField(message, kValue);
+  if (key == "offset") external.offset = TextField(message, kValue);
+  if (key == "length") external.length = TextField(message, kValue);
+}
 
 TensorProto Parse(std::string_view message) {
   enum Field {
@@ -33,7 +42,6 @@ TensorProto Parse(std::string_view message) {
     kExternalData = 13,
     kDataLocation,
   };
-  enum EntryField { kKey = 1, kValue };
   TensorProto proto;
   for (ProtoReader reader(message); reader.Next();) {
     switch (reader.field()) {
@@ -46,12 +54,8 @@ TensorProto Parse(std::string_view message) {
       case kUInt64Data: reader.AppendInts(proto.integers); break;
       case kName: proto.name = reader.Text(); break;
       case kRawData: proto.raw = reader.Text(); break;
-      case kExternalData:
-        if (const std::string_view entry = reader.Text(); TextField(entry, kKey) == "location") {
-          proto.external_file = TextField(entry, kValue);
-        }
-        break;
-      case kDataLocation: proto.external = reader.Int() != 0; break;
+      case kExternalData: ReadEntry(reader.Text(), proto.external); break;
+      case kDataLocation: proto.is_external = reader.Int() != 0; break;
       default: break;
     }
   }
@@ -66,11 +70,12 @@ Tensor FromList(const std::vector<T>& values, DType dtype, const Shape& shape) {
   return Converted(TensorOf(values, shape), dtype);
 }
 
-Tensor Decode(const Bytes& file, const TensorProto& proto) {
-  Require<UnsupportedError>(!proto.external,
-                            "external data (in '{}') is not supported; save the model as one file",
-                            proto.external_file);
+Tensor Decode(const Bytes& file, const std::filesystem::path& path, const TensorProto& proto) {
   const DType dtype = ElementType(proto.element_type);
+  if (proto.is_external) {
+    const Bytes stored = ReadExternalData(path, proto.external, StoredSize(dtype, proto.shape));
+    return StoredTensor(stored, stored.text(), dtype, proto.shape);
+  }
   if (proto.floats.empty() && proto.integers.empty()) {
     return StoredTensor(file, proto.raw, dtype, proto.shape);
   }
@@ -105,10 +110,13 @@ DType ElementType(int64_t code) {
   }
 }
 
-NamedTensor ReadTensor(const Bytes& file, std::string_view message) {
+const NamedTensor& TensorReader::Read(std::string_view message) {
+  if (const auto found = decoded_.find(message.data()); found != decoded_.end())
+    return found->second;
   const TensorProto proto = Parse(message);
   try {
-    return {std::string(proto.name), Decode(file, proto)};
+    NamedTensor tensor = {std::string(proto.name), Decode(file_, path_, proto)};
+    return decoded_.emplace(message.data(), std::move(tensor)).first->second;
   } catch (...) {
     RethrowWithContext(Format("tensor '{}'", proto.name));
   }
