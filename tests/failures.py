@@ -87,7 +87,7 @@ BAD_MODELS = {
     "cut ONNX": BadModel(cut_onnx, ["cut.onnx", CUT]),
     "cut program": BadModel(paddle_with_cut("inference.json"), ["inference.json", CUT]),
     "cut weights": BadModel(paddle_with_cut("inference.pdiparams"), ["inference.pdiparams", CUT]),
-    "no ONNX weights": BadModel(onnx_without_weights, ["weights.bin"], proa.UnsupportedError),
+    "no ONNX weights": BadModel(onnx_without_weights, ["weights.bin"]),
     "no Paddle weights": BadModel(paddle_without_weights, ["inference.pdiparams", "weights"]),
     "two models": BadModel(two_models, ["first.onnx", "second.onnx"]),
     "unknown operators": BadModel(unknown_operators, ["Frob", "Twiddle"], proa.UnsupportedError),

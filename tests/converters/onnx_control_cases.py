@@ -86,7 +86,7 @@ SWAP_AND_GROW = """(a, b) {
 CACHE = """(keys, ys) <int64 zero = {0}, int64[1] start = {0}> {
     none = Slice(x, start, start, start)
     keys, h, ys = Loop(turns, "", none, x) <body = body (int64 i, bool go, float[?, 4] past,
-            float[n, 4] query) => (bool again, float[?, 4] present, float[n, 4] next, float[n, 4] y) {
+            float[n, 4] query) => (bool again, present, float[n, 4] next, float[n, 4] y) {
         again = Identity(go)
         is_first = Equal(i, zero)
         present = If(is_first) <
@@ -168,7 +168,8 @@ SCAN_BODY = """body = body (float[3] last, float[3] p, float[3] q)
 
 
 def scan(attributes="", lengths=""):
-    return f"(h, y, z) {{ h, y, z = Scan({lengths}first, a, b) <num_scan_inputs = 2, {attributes}{SCAN_BODY}> }}"
+    node = f"Scan({lengths}first, a, b) <num_scan_inputs = 2, {attributes} {SCAN_BODY}>"
+    return f"(h, y, z) {{ h, y, z = {node} }}"
 
 
 FIXED_SEQUENCE = """(item, length, joined, stacked) <int64 one = {1}, int64 back = {-2}> {

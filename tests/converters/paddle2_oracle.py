@@ -82,6 +82,9 @@ def _load(prefix):
 def _run(prefix):
     with np.load(Path(prefix).with_name("inputs.npz")) as feed:
         np.savez(Path(prefix).with_name("outputs.npz"), *_load(prefix)(dict(feed)))
+    # Paddle 2.6 keeps a tensor array's length from one run to the next.
+    if b"write_to_array" in Path(prefix).with_suffix(".pdmodel").read_bytes():
+        _load.cache_clear()
 
 
 def _serve():

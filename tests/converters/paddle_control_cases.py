@@ -36,18 +36,18 @@ def recurrence(turns, x, w, v):
 
 
 def until_small(x):
-    return while_loop(lambda h: paddle.abs(h).max() > 0.1, lambda h: [h * 0.5], [x + 0.0])
+    return while_loop(lambda h: paddle.abs(h).max() > 0.1, lambda h: [h * 0.5], [x * 1.5])
 
 
 def fibonacci(turns, x):
-    return repeat(turns, lambda i, a, b: [b, a + b], x + 0.0, x * 2)
+    return repeat(turns, lambda i, a, b: [b, a + b], x * 1.5, x * 2)
 
 
 def growing_prefix(turns, x):
     def step(i, prefix):
         return [paddle.concat([prefix, prefix.mean(1, keepdim=True) + 1], 1)]
 
-    return repeat(turns, step, x + 0.0)
+    return repeat(turns, step, x * 1.5)
 
 
 def filled_rows(turns, x):
@@ -58,14 +58,14 @@ def filled_rows(turns, x):
 
 
 def nested(turns, x):
-    return repeat(turns, lambda i, h: repeat(i + 1, lambda j, g: [g * 0.5 + x], h + 1), x + 0.0)
+    return repeat(turns, lambda i, h: repeat(i + 1, lambda j, g: [g * 0.5 + x], h + 1), x * 1.5)
 
 
 def branch_in_loop(turns, x):
     def step(i, h):
         return [cond(i % 2 == 0, lambda: h + x, lambda: h * 0.5)]
 
-    return repeat(turns, step, x + 0.0)
+    return repeat(turns, step, x * 1.5)
 
 
 def unequal_arms(truth, x):
@@ -106,7 +106,12 @@ def fixed_array(x):
     array_write(x - 1, integer(1), array)
     joined, sizes = tensor_array_to_tensor(array, 1)
     # Paddle 2.6 leaves the sizes unset.
-    return joined, [sizes] if RELEASE == 3 else [], array_read(array, integer(2)), array_length(array)
+    return (
+        joined,
+        [sizes] if RELEASE == 3 else [],
+        array_read(array, integer(2)),
+        array_length(array),
+    )
 
 
 def written_array(turns, item):
@@ -146,11 +151,11 @@ def array_as_memory(turns, x):
 
 
 def assigned_in_loop(turns, x):
-    h = x + 0.0
+    h = x * 1.5
 
-    def step(i, unused):
+    def step(i, total):
         paddle.assign(h * 0.5 + 1, h)
-        return [unused]
+        return [total + i]
 
     return *repeat(turns, step, integer(0)), h
 
@@ -167,7 +172,7 @@ def from_python(function):
 
 
 def python_break(turns, x):
-    h = x + 0.0
+    h = x * 1.5
     for i in range(turns[0] + 5):
         last = h * 2
         h = last - 1

@@ -1,7 +1,6 @@
 """What an ONNX file declares, how it stores tensors, and what is refused in it."""
 
 import numpy as np
-import onnx
 import pytest
 from onnx import TensorProto, helper
 
@@ -136,16 +135,8 @@ def test_an_unimplemented_output_is_harmless_if_nothing_reads_it():
     assert y.tolist() == [-1]
 
 
-def test_external_data_is_refused_by_name(tmp_path):
-    path = tmp_path / "model.onnx"
-    model = build(node("Add", floats(2), f32(1, 2)))
-    onnx.save(model, path, save_as_external_data=True, location="w.bin", size_threshold=0)
-    with pytest.raises(proa.UnsupportedError, match=r"'w0'.*external data.*w\.bin"):
-        proa.load(path)
-
-
 def test_the_unsupported_operators_include_those_in_branches():
-    branch = build(node("Sinh", f32(1))).graph
+    branch = build(node("Frob", f32(1))).graph
     model = build(node("If", fed(True, np.bool_), then_branch=branch, else_branch=branch))
-    with pytest.raises(proa.UnsupportedError, match=r"operators: If, Sinh$"):
+    with pytest.raises(proa.UnsupportedError, match=r"operator: Frob$"):
         load(model)

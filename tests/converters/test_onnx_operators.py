@@ -8,6 +8,7 @@ from bench.engines import OnnxRuntime
 from tests.build_tree import report
 from tests.converters import onnx_models
 from tests.converters.onnx_cases import CASES
+from tests.converters.onnx_control_cases import TEXTS
 from tests.converters.onnx_models import node
 from tests.converters.operands import assert_agrees, floats, weights
 
@@ -33,5 +34,5 @@ def test_lstm_with_the_batch_first_agrees_with_the_reference():
 
 
 def test_every_operator_has_a_case():
-    covered = set().union(*(case.types() for case in CASES))
+    covered = set().union(*(case.types() for case in [*CASES, *TEXTS]))
     assert covered == set(report("ops")["operators"]["onnx"])

@@ -125,6 +125,7 @@ void ConvertSelectInput(Statement& op, GraphBuilder& b) {
   Require(!choices.empty(), "input X is missing");
   Value chosen = op.ValueOf(b, choices[0]);
   for (size_t i = 1; i < choices.size(); ++i) {
+    if (op.ValueOf(b, choices[i]) == chosen) continue;
     const Value matches = compose::Compared(b, Compare::Fn::kEqual, mask, static_cast<double>(i));
     chosen = BuildBranch(b, matches, [&](bool taken) {
       return Values{taken ? op.ValueOf(b, choices[i]) : chosen};
