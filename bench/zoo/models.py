@@ -1,7 +1,14 @@
 """The models that the benchmark and the tests name."""
 
 from bench.zoo.inputs import Blobs, Text
-from bench.zoo.sources import ExportedToOnnx, FilledFromTwin, Generated, Hub, Published
+from bench.zoo.sources import (
+    ExportedToOnnx,
+    FilledFromTwin,
+    Generated,
+    Hub,
+    Published,
+    WithWeightsOf,
+)
 
 PAGE = Text()
 LINE = Text(single_line=True)
@@ -33,5 +40,7 @@ V4_REC_PIR = Generated(_program("ppocr-v4-mobile-rec-pir/inference.json"), LINE,
 V5_REC = Generated(_program("ppocr-v5-mobile-rec/inference.json"), LINE, (6, 3, 48, 320))
 V5_DET = Generated(_program("ppocr-v5-mobile-det/inference.json"), PAGE, (6, 3, 320, 320))
 V5_SERVER_DET = Generated(_program("ppocr-v5-server-det/inference.json"), PAGE, (1, 3, 384, 384))
+SLANET_PIR = Generated(_program("slanet-pir/inference.json"), PAGE, (2, 3, 488, 488))
+SLANET = WithWeightsOf(_program("slanet/inference.pdmodel"), SLANET_PIR)
 RESNET50 = Generated(_program("resnet50/inference.pdmodel"), PHOTO, (4, 3, 224, 224))
 RESNET50_ONNX = ExportedToOnnx(RESNET50)

@@ -112,6 +112,22 @@ class Generated(Derived):
 
 
 @dataclass(frozen=True)
+class WithWeightsOf(Derived):
+    """A Paddle program with the weights of another export, which has the same parameters."""
+
+    program: Source
+    twin: Source
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.program, self.twin)
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        program, twin = origins
+        shutil.copyfile(twin.with_suffix(".pdiparams"), target.with_suffix(".pdiparams"))
+        shutil.copyfile(program, target)
+
+
+@dataclass(frozen=True)
 class FilledFromTwin(Derived):
     """A Paddle program with the trained weights of its ONNX export, which kept their names."""
 
