@@ -30,7 +30,7 @@ TEST(Functions, UnaryOnesAreAccurateEverywhere) {
   const std::vector<float> x = Arguments();
   std::vector<float> y(x.size());
   for (const cpu::Isa isa : cpu::AvailableIsas()) {
-    for (auto fn = static_cast<int>(kIdentity); fn <= static_cast<int>(kCeil); ++fn) {
+    for (auto fn = static_cast<int>(kIdentity); fn <= static_cast<int>(kAtanh); ++fn) {
       const Unary op = {static_cast<Unary::Fn>(fn), 0.5F, 0.25F, -1, 2};
       cpu::ElementwiseFor(isa).unary(op, x.data(), y.data(), std::ssize(x));
       // GELU's far tail is right only in absolute terms, as is the formula 1 + erf in float.
@@ -47,7 +47,7 @@ TEST(Functions, BinaryOnesTreatSpecialValuesAsTheReferenceDoes) {
   const std::vector<float> values = {0, 1.5F, -2, 3, NAN, INFINITY, -INFINITY};
   const int64_t count = std::ssize(values);
   for (const cpu::Isa isa : cpu::AvailableIsas()) {
-    for (int fn = 0; fn <= static_cast<int>(Binary::Fn::kPRelu); ++fn) {
+    for (int fn = 0; fn <= static_cast<int>(Binary::Fn::kAtan2); ++fn) {
       for (const float first : values) {
         const Binary op = {static_cast<Binary::Fn>(fn)};
         const std::vector<float> a(count, first);

@@ -1,5 +1,6 @@
 #include "cpu/simd/elementwise.h"
 
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -10,11 +11,26 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/elementwise.cc"
 #include <hwy/foreach_target.h>
 
+// After foreach_target.h, so that it is compiled for each target.
+#include <hwy/contrib/math/math-inl.h>
+
 #include "cpu/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
+
+/// `fast` in the lanes where that is `valid`, and the reference's answer in any others.
+HWY_INLINE Vector Patched(const Unary& op, Vector x, hn::Mask<Floats> valid, Vector fast) {
+  if (HWY_LIKELY(hn::AllTrue(kFloats, valid))) return fast;
+  std::array<float, kLanes> lanes;
+  Whole{}.Store(x, lanes.data());
+  for (float& lane : lanes) lane = static_cast<float>(op(lane));
+  return hn::IfThenElse(valid, fast, Whole{}.Load(lanes.data()));
+}
+
+/// Highway's sine and cosine are accurate this far.
+HWY_INLINE hn::Mask<Floats> IsModestAngle(Vector x) { return hn::Le(hn::Abs(x), Splat(39000)); }
 
 void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
   const Unary op = unary;  // A copy, which stores through `y` cannot change.
@@ -48,9 +64,29 @@ void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
     case kCeil: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Ceil(v); });
     case kRound: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Round(v); });
     case kTrunc: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Trunc(v); });
+    case kElu:
+      return map([&](Vector v) PROA_VECTOR_LAMBDA {
+        // Below -20 the exponential is lost beside 1.
+        const Vector curve = hn::Expm1(kFloats, Clamp(v, Splat(-20), Splat(0)));
+        return hn::IfThenElse(hn::Lt(v, Splat(0)), hn::Mul(curve, scale), v);
+      });
+    case kSoftplus:
+      return map([](Vector v) PROA_VECTOR_LAMBDA {
+        const Vector rest = hn::Log1p(kFloats, Exp(hn::Neg(hn::Abs(v))));
+        return hn::IfThenElse(hn::Lt(v, Splat(0)), rest, hn::Add(rest, v));
+      });
     case kLog:
-      for (int64_t i = 0; i < count; ++i) y[i] = std::log(x[i]);
-      return;
+      return map([&](Vector v) PROA_VECTOR_LAMBDA {
+        return Patched(op, v, hn::And(hn::Gt(v, Splat(0)), hn::IsFinite(v)), hn::Log(kFloats, v));
+      });
+    case kSin:
+      return map([&](Vector v) PROA_VECTOR_LAMBDA {
+        return Patched(op, v, IsModestAngle(v), hn::Sin(kFloats, v));
+      });
+    case kCos:
+      return map([&](Vector v) PROA_VECTOR_LAMBDA {
+        return Patched(op, v, IsModestAngle(v), hn::Cos(kFloats, v));
+      });
     default:
       for (int64_t i = 0; i < count; ++i) y[i] = static_cast<float>(op(x[i]));
   }
