@@ -40,6 +40,27 @@ Dim RemainingSize(Constraints& sizes, Dims input, const Dims& others) {
   return FloorDiv(Product(input), divisor);
 }
 
+/// Fills in the wildcards of a shape that is data. A run does that, since the formula for the
+/// number of elements would be several times as long with each such size.
+Dims ResolvedAtRunTime(GraphBuilder& b, Value x, const Dims& shape, bool zero_copies) {
+  const auto replace = [&](Value sizes, int64_t wildcard, Value meaning) {
+    const Value found = b.Apply(Compare{Compare::Fn::kEqual}, {sizes, b.FromSizes({wildcard})});
+    return b.Apply(Where{}, {found, meaning, sizes});
+  };
+  // Once they have been floats, the sizes are no longer symbolic.
+  Value sizes = CastTo(b, CastTo(b, b.FromSizes(shape), DType::kFloat64), DType::kInt64);
+  if (zero_copies) {
+    Dims own = x.shape();
+    own.resize(shape.size(), 0);
+    sizes = replace(sizes, 0, b.FromSizes(own));
+  }
+  const Value one = b.FromSizes({1});
+  const Value given =
+      Reduced(b, replace(sizes, -1, one), Reduce::Fn::kProduct, {0}, /*keep_axes=*/true);
+  const Value rest = Div(b, b.FromSizes({Product(x.shape())}), replace(given, 0, one));
+  return b.ToSizes(replace(sizes, -1, rest));
+}
+
 }  // namespace
 
 Value CastTo(GraphBuilder& b, Value x, DType dtype) {
@@ -60,6 +81,14 @@ Value ReshapedWithWildcards(GraphBuilder& b, Value x, Dims shape, bool zero_copi
           Listed(shape));
   Require<LimitError>(shape.size() <= kMaxRank, "rank {} is above the limit of {}", shape.size(),
                       kMaxRank);
+  const auto is_data = [](const Dim& size) { return size.lower() < 0 && !size.constant(); };
+  if (std::ranges::count_if(shape, is_data) > 2) {
+    const Dims resolved = ResolvedAtRunTime(b, x, shape, zero_copies);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis].lower() < 1) shape[axis] = resolved[axis];
+    }
+    return Reshaped(b, x, std::move(shape));
+  }
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     Dim& size = shape[axis];
     size = b.sizes().RequireAtLeast(size, -1, "a size to reshape to");

@@ -109,27 +109,33 @@ Value Flipped(GraphBuilder& b, Value x, int64_t axis) {
   return Sliced(b, x, axis, kMaxAxisSize, -kMaxAxisSize, -1);
 }
 
-Value Padded(GraphBuilder& b, Value x, Pad::Mode mode, Dims before, Dims after, Value value) {
+Value Padded(GraphBuilder& b, Value x, Pad::Mode mode, const Dims& before, const Dims& after,
+             Value value) {
   Require(std::ssize(before) == x.rank() && std::ssize(after) == x.rank(),
           "cannot pad {} by {} and {}", x.type(), Listed(before), Listed(after));
-  Slice cut;
-  bool cuts = false;
-  bool adds = false;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Dim start = Max(0 - before[axis], 0);
-    cut.axes.push_back({start, x.dim(axis) - start - Max(0 - after[axis], 0)});
-    before[axis] = Max(before[axis], 0);
-    after[axis] = Max(after[axis], 0);
-    cuts |= cut.axes.back().count != x.dim(axis);
-    adds |= before[axis] + after[axis] != 0;
-  }
-  if (cuts) x = b.Apply(std::move(cut), {x});
-  if (!adds) return x;
-  Values operands = {x};
-  if (value && mode == Pad::Mode::kConstant && value.scalar() != 0) {
-    operands.push_back(CastTo(b, Reshaped(b, value, {}), x.dtype()));
-  }
-  return b.Apply(Pad{mode, std::move(before), std::move(after)}, std::move(operands));
+  const auto grown = [&](Value y) {
+    const auto positive = [](Dims amounts) {
+      for (Dim& amount : amounts) amount = Max(amount, 0);
+      return amounts;
+    };
+    const Pad pad = {mode, positive(before), positive(after)};
+    if (pad.before == Dims(y.rank(), 0) && pad.after == pad.before) return y;
+    if (!value || mode != Pad::Mode::kConstant || value.scalar() == 0) return b.Apply(pad, {y});
+    return b.Apply(pad, {y, CastTo(b, Reshaped(b, value, {}), y.dtype())});
+  };
+  const auto cut = [&](Value y) {
+    Slice slice;
+    Dims shape;
+    for (int64_t axis = 0; axis < y.rank(); ++axis) {
+      const Dim start = Max(0 - before[axis], 0);
+      shape.push_back(y.dim(axis) - start - Max(0 - after[axis], 0));
+      slice.axes.push_back({start, shape.back()});
+    }
+    return shape == y.shape() ? y : b.Apply(std::move(slice), {y});
+  };
+  // A constant lets a cut reach past the other end. Nothing that is cut may be mirrored or
+  // repeated.
+  return mode == Pad::Mode::kConstant ? cut(grown(x)) : grown(cut(x));
 }
 
 Value Take(GraphBuilder& b, Value x, Value indices, int64_t axis) {

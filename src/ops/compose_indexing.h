@@ -27,8 +27,9 @@ Value Diagonal(GraphBuilder& b, Value x, int64_t first_axis, int64_t second_axis
 /// One count per axis.
 Value Tiled(GraphBuilder& b, Value x, const Dims& repeats);
 Value Flipped(GraphBuilder& b, Value x, int64_t axis);
-/// One amount per axis. Negative ones cut, before anything is added.
-Value Padded(GraphBuilder& b, Value x, Pad::Mode mode, Dims before, Dims after, Value value = {});
+/// One amount per axis. Negative ones cut.
+Value Padded(GraphBuilder& b, Value x, Pad::Mode mode, const Dims& before, const Dims& after,
+             Value value = {});
 
 /// Gather, GatherElements and GatherSlices.
 Value Take(GraphBuilder& b, Value x, Value indices, int64_t axis);

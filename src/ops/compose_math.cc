@@ -31,9 +31,16 @@ Value ShiftFor(GraphBuilder& b, Value x, const std::vector<int64_t>& axes) {
   return Select(b, IsInf(b, largest), Number(b, 0, x), largest);
 }
 
+/// For elements of which the largest is 0. Its power is kept apart from the rest, which would be
+/// lost beside that 1 if they are tiny.
 Value LogOfSummedPowers(GraphBuilder& b, Value x, const std::vector<int64_t>& axes) {
+  const auto sum = [&](Value terms) {
+    return Reduced(b, terms, Reduce::Fn::kSum, axes, /*keep_axes=*/true);
+  };
   const Value powers = Mapped(b, Unary::Fn::kExp, x);
-  return Mapped(b, Unary::Fn::kLog, Reduced(b, powers, Reduce::Fn::kSum, axes, /*keep_axes=*/true));
+  const Value ones = Mapped(b, Unary::Fn::kFloor, powers);
+  const Value other_ones = Sub(b, sum(ones), Number(b, 1, x));
+  return Mapped(b, Unary::Fn::kLog1p, Add(b, other_ones, sum(Sub(b, powers, ones))));
 }
 
 }  // namespace
@@ -131,7 +138,9 @@ Value Thresholded(GraphBuilder& b, Value x, float threshold, float otherwise) {
 Value LogSumExp(GraphBuilder& b, Value x, const std::vector<int64_t>& axes, bool keep_axes) {
   const Value wide = b.Widened(x);
   const Value shift = ShiftFor(b, wide, axes);
-  const Value y = Add(b, LogOfSummedPowers(b, Sub(b, wide, shift), axes), shift);
+  const Value powers = Mapped(b, Unary::Fn::kExp, Sub(b, wide, shift));
+  const Value sum = Reduced(b, powers, Reduce::Fn::kSum, axes, /*keep_axes=*/true);
+  const Value y = Add(b, Mapped(b, Unary::Fn::kLog, sum), shift);
   return b.Narrowed(keep_axes ? y : Squeeze(b, y, axes), x.dtype());
 }
 

@@ -13,7 +13,8 @@ void ConvertMatMul(Site& op, GraphBuilder& b) {
 void ConvertGemm(Site& op, GraphBuilder& b) {
   const auto matrix = [&](size_t index, std::string_view transposed) {
     const Value x = op.Input(index);
-    Require(x.rank() == 2, "input {} must be a matrix, got {}", index, x.type());
+    const bool any_rank = index == 0 && op.opset() >= 29;
+    Require(x.rank() == 2 || any_rank, "input {} must be a matrix, got {}", index, x.type());
     return op.Flag(transposed) ? idioms::MatrixTransposed(b, x) : x;
   };
   const Value left = matrix(0, "transA");

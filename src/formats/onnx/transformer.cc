@@ -179,7 +179,9 @@ void ConvertCausalConvWithState(Site& op, GraphBuilder& b) {
   if (op.Choice("activation", {"none", "silu", "swish"}) != "none")
     conv.epilogue = {{Unary::Fn::kSwish}};
   const Value image = compose::Unsqueeze(b, compose::ToChannelsLast(b, all), {1});
-  const Value y = b.Apply(conv, {image, compose::ConvWeights(b, filters), op.Optional(2)});
+  const Values operands = {image, compose::ConvWeights(b, filters), op.Optional(2)};
+  if (x.dim(2) == 0) return op.SetOutput(x);
+  const Value y = b.Apply(conv, operands);
   op.SetOutput(compose::ToChannelsFirst(b, compose::Squeeze(b, y, {1})));
 }
 
