@@ -7,7 +7,7 @@ from onnx import TensorProto, helper
 import proa
 from tests.converters import onnx_models
 from tests.converters.onnx_models import node
-from tests.converters.operands import f32, fed, floats, i64, image, several, weights
+from tests.converters.operands import f32, fed, floats, i64, image, weights
 
 
 def build(case):
@@ -111,7 +111,6 @@ REFUSED = [
     (node("Relu", X, novelty=1), "Relu 'y0_0'.*attribute 'novelty'"),
     (node("Relu", X, X), "Relu 'y0_0'.*input 1"),
     (node("Dropout", X, None, np.bool_(True)), "training_mode"),
-    (node("BatchNormalization", X, *several(4, 3), training_mode=1), "training_mode = 1"),
     (node("DeformConv", VOLUME, weights(1, 1, 2, 2, 2), VOLUME), "2 spatial axes"),
     (node("Resize", X, None, SCALES, mode="lanczos"), "mode 'lanczos'"),
     (node("Resize", X, fed(SCALES, np.float32), opset=10), "scales computed at run time"),

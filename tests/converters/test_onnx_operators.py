@@ -9,6 +9,7 @@ from tests.build_tree import report
 from tests.converters import onnx_models
 from tests.converters.onnx_cases import CASES
 from tests.converters.onnx_control_cases import TEXTS
+from tests.converters.onnx_general_cases import ALL_CASES as GENERAL
 from tests.converters.onnx_models import node
 from tests.converters.operands import assert_agrees, floats, weights
 
@@ -34,5 +35,5 @@ def test_lstm_with_the_batch_first_agrees_with_the_reference():
 
 
 def test_every_operator_has_a_case():
-    covered = set().union(*(case.types() for case in [*CASES, *TEXTS]))
+    covered = set().union(*(case.types() for case in [*CASES, *GENERAL, *TEXTS]))
     assert covered == set(report("ops")["operators"]["onnx"])
