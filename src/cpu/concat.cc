@@ -21,8 +21,8 @@ class ConcatKernel final : public ImageKernel {
     ForRows(region, [&](int64_t item, int64_t row) {
       float* to = images.output.Pixel(item, row, column);
       for (const Image& part : std::span(images.inputs).first(parts_)) {
-        routines_->copy(part.Pixel(item, row, column), part.channels, region.columns.size(), to,
-                        images.output.channels);
+        routines_->copy(part.Pixel(item, row, column), part.channels, part.channels,
+                        region.columns.size(), to, images.output.channels);
         to += part.channels;
       }
     });

@@ -39,8 +39,10 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Reduce", "reduce", kPlain, MakeReduce},
     {"Resize", "resize", kImage, MakeResize},
     {"RoiAlign", "roi-align", kImage, MakeRoiAlign},
+    {"Slice", "slice", kImage, MakeSlice},
     {"Softmax", "softmax", kPlain, MakeSoftmax},
     {"Transpose", "interleave", kPlain, MakeInterleave},
+    {"Transpose", "shuffle", kPlain, MakeShuffle},
 });
 
 }  // namespace

@@ -34,6 +34,8 @@ std::unique_ptr<Kernel> MakePool(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeRoiAlign(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeShuffle(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeSlice(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSoftmax(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa);
 

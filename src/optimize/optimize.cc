@@ -13,8 +13,8 @@ void Optimize(Graph& graph) {
   HoistOutOfLoops(graph);
   Rewrite(graph, {LayoutRules()});
   // Constants go into weights before an activation or a residual closes a layer to them.
-  Rewrite(graph, {LayerRules(), LayoutRules()});
-  Rewrite(graph, {EpilogueRules()});
+  Rewrite(graph, {LayerRules(), LayoutRules(), SurroundingRules()});
+  Rewrite(graph, {EpilogueRules(), SurroundingRules(), LayoutRules()});
   Rewrite(graph, {ChainRules(), UnitTransposeRules()});
   HoistOutOfLoops(graph);
   graph.ResolveSizes();

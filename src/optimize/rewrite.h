@@ -26,6 +26,7 @@ Rules NormalizationRules();
 Rules AttentionRules();
 Rules LayoutRules();
 Rules UnitTransposeRules();
+Rules SurroundingRules();
 Rules LayerRules();
 Rules EpilogueRules();
 Rules ChainRules();

@@ -287,8 +287,23 @@ Values ConcatCase(Network& net) {
   return net.b.ApplyAll(Concat{3}, parts);
 }
 
+Value SomeChannels(Network& net, Value x) {
+  const int64_t first = net.random.Int(0, x.dim(3).offset() - 1);
+  const int64_t count = net.random.Int(1, x.dim(3).offset() - first);
+  return net.b.Apply(Slice{{{0, x.dim(0)}, {0, x.dim(1)}, {0, x.dim(2)}, {first, count}}}, {x});
+}
+
+Values SliceCase(Network& net) {
+  return {SomeChannels(net, ImageFor(net, {}, Channels(net.random)))};
+}
+
 Values TransposeCase(Network& net) {
   Random& random = net.random;
+  if (random.Flip()) {
+    const Value x =
+        net.Input({random.Int(1, 200), random.Int(1, 3), random.Int(2, 4), Channels(random)});
+    return net.b.ApplyAll(Transpose{random.OneOf<Permutation>({{0, 1, 3, 2}, {0, 3, 1, 2}})}, {x});
+  }
   return {compose::ToChannelsLast(
       net.b, net.Input({random.Int(1, 3), 3, random.Int(1, 90), random.Int(1, 90)}))};
 }
@@ -306,7 +321,7 @@ Value RandomImageStep(Network& net, Value x) {
   };
   Window window = AnyWindow(random, false);
   window.padding = Window::Padding::kSameUpper;
-  switch (random.Int(0, 8)) {
+  switch (random.Int(0, 9)) {
     case 0: return Layer(net, Linear{}, x, {shape[3], channels})[0];
     case 1:
       return Layer(net, Conv{window, shape[3]}, x, {window.y.size, window.x.size, 1, shape[3]})[0];
@@ -321,6 +336,7 @@ Value RandomImageStep(Network& net, Value x) {
           Chain{{{Binary{Binary::Fn::kMul}, 0, 1}, {Binary{Binary::Fn::kAdd}, 3, 2}}},
           {net.Input({shape[0], 1, 1, shape[3]}), x, enlarged(shape[3])});
     case 7: return net.b.Apply(Linear{}, {enlarged(5), net.Weights({5, shape[3]}), {}, x});
+    case 8: return SomeChannels(net, x);
     default: {
       if (shape[1] * shape[2] > 2000) return x;
       const WindowAxis y = {random.Int(2, 4), 2};
@@ -360,6 +376,7 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"Reduce", ReduceCase},
       {"Resize", ResizeCase},
       {"RoiAlign", RoiAlignCase},
+      {"Slice", SliceCase},
       {"Softmax", SoftmaxCase},
       {"Transpose", TransposeCase},
   };

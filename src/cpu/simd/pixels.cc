@@ -71,8 +71,9 @@ void ResizePixels(const ResizeTask& shared, float* pixels) {
   }
 }
 
-void CopyPixels(const float* from, int64_t channels, int64_t count, float* to, int64_t to_stride) {
-  for (; count > 0; --count, from += channels, to += to_stride) {
+void CopyPixels(const float* from, int64_t from_stride, int64_t channels, int64_t count, float* to,
+                int64_t to_stride) {
+  for (; count > 0; --count, from += from_stride, to += to_stride) {
     ForVectors(channels, [&](int64_t i, auto access)
                              PROA_VECTOR_LAMBDA { access.Store(access.Load(from + i), to + i); });
   }

@@ -37,8 +37,9 @@ struct ResizeTask {
 struct PixelRoutines {
   void (*pool)(const PoolTask& task, float* pixel);
   void (*resize)(const ResizeTask& task, float* pixels);
-  /// Copies adjacent pixels to ones that lie `to_stride` apart.
-  void (*copy)(const float* from, int64_t channels, int64_t count, float* to, int64_t to_stride);
+  /// Copies some channels of `count` pixels, which lie a stride apart on either side.
+  void (*copy)(const float* from, int64_t from_stride, int64_t channels, int64_t count, float* to,
+               int64_t to_stride);
   Blend blend;
   /// Sums the squared distances of adjacent pixels from `centre`.
   void (*spread)(const float* pixels, int64_t count, int64_t channels, const float* centre,
