@@ -7,7 +7,7 @@ import paddle
 from paddle.vision import ops
 
 from tests.converters.boxes import boxes, scores, uniform
-from tests.converters.operands import fed, floats, image, integers
+from tests.converters.operands import Fed, fed, floats, image, integers
 from tests.converters.paddle_models import call, op
 
 FEATURES = image(2)
@@ -200,13 +200,6 @@ PROPOSALS = [
             {"min_size": 100.0},
         ]
     ),
-    op(
-        "generate_proposals",
-        PROPOSED,
-        ImInfo=fed([[35, 42, 1.5]], np.float32),
-        **RPN | {"Scores": scores(1, 3, 4, 5), "BboxDeltas": uniform(-1, 1, 1, 12, 4, 5)},
-        only=2,
-    ),
     *(
         op(
             "distribute_fpn_proposals",
@@ -234,7 +227,61 @@ PROPOSALS = [
     op("psroi_pool", **REGIONS, **BINS, output_channels=2),
 ]
 
-OPS = ANCHORS + CODERS + SUPPRESSIONS + PROPOSALS
+
+# Paddle 1 has no counts, but passes a LoD from one operator to the next.
+INFO = Fed(("n", 3), np.float32, lambda rng, shape: rng.uniform([30, 30, 1], [45, 45, 2], shape))
+
+
+def proposed(slot="RpnRois", **changes):
+    return op("generate_proposals", {slot: 1}, ImInfo=INFO, **RPN | changes)
+
+
+def predicted(*shape):
+    """Numbers for each region, as a head would give them."""
+    pooled = op(
+        "roi_align",
+        X=uniform(-1, 1, "n", int(np.prod(shape)), 9, 9),
+        ROIs=proposed(),
+        spatial_scale=0.2,
+    )
+    return op("reshape2", X=pooled, shape=[-1, *shape])
+
+
+REFINED = op(
+    "box_coder",
+    PriorBox=proposed(),
+    TargetBox=predicted(3, 4),
+    code_type="decode_center_size",
+    box_normalized=False,
+    axis=1,
+)
+CLIPPED = op("box_clip", Input=REFINED, ImInfo=INFO)
+COARSE = {"BboxDeltas": uniform(-1, 1, "n", 12, 4, 5), "Scores": scores("n", 3, 4, 5)}
+COLLECTED = op(
+    "collect_fpn_proposals",
+    MultiLevelRois=[proposed(), proposed(**COARSE)],
+    MultiLevelScores=[proposed("RpnRoiProbs"), proposed("RpnRoiProbs", **COARSE)],
+    post_nms_topN=30,
+)
+LEVEL = op(
+    "distribute_fpn_proposals", {"MultiFpnRois": 2}, FpnRois=COLLECTED, **PYRAMID | {"min_level": 4}
+)
+
+RAGGED = [
+    op("generate_proposals", PROPOSED, ImInfo=INFO, **RPN, only=2),
+    op("scale", X=CLIPPED, only=2),
+    op(
+        "multiclass_nms",
+        BBoxes=CLIPPED,
+        Scores=op("sigmoid", X=predicted(3)),
+        **LIMITS,
+        normalized=False,
+        only=2,
+    ),
+    op("roi_pool", X=FEATURES, ROIs=LEVEL, **BINS, only=2),
+]
+
+OPS = ANCHORS + CODERS + SUPPRESSIONS + PROPOSALS + RAGGED
 
 
 def second_stage(features, objectness, deltas, extents, anchors):

@@ -341,3 +341,6 @@ CALLS = [
         weights(4, 3, 2, 2),
     ),
 ]
+
+# In test_paddle_vision.py, since neither Paddle 2.6 nor Paddle 3 has a kernel for it.
+COVERED = {"pad2d"}

@@ -130,7 +130,7 @@ void ConvertDistributeProposals(Site& op, GraphBuilder& b) {
   const Value order = Sorted(b, level, 0).indices;
   const Value places = Unsqueeze(b, Sorted(b, order, 0).indices, {1});
   op.SetOutputs("MultiFpnRois", Split(b, Take(b, boxes, order, 0), 0, totals));
-  op.SetOutputs("MultiLevelRoIsNum", counts);
+  if (op.IsWanted("MultiLevelRoIsNum")) op.SetOutputs("MultiLevelRoIsNum", counts);
   op.SetOutput("RestoreIndex", CastTo(b, places, DType::kInt32));
   for (int64_t i = 0; !given_counts && i < levels; ++i) {
     op.SetLod("MultiFpnRois", i, {ImageEnds(op, b, counts[i], "")});
