@@ -115,13 +115,44 @@ class Blobs:
         return {self.name: pictures}
 
 
+@dataclass(frozen=True)
+class Scenes:
+    """PaddleDetection's inputs: pictures, each with the factors by which it was resized."""
+
+    with_sizes: bool = False
+
+    def __call__(self, shape: Shape, rng: Generator) -> Inputs:
+        batch, _, height, width = shape
+        inputs = Blobs("image")(shape, rng)
+        inputs["scale_factor"] = rng.uniform(0.5, 2, (batch, 2)).astype(np.float32)
+        if self.with_sizes:
+            inputs["im_shape"] = np.full((batch, 2), (height, width), np.float32)
+        return inputs
+
+
+def _lengths(shape: Shape, rng: Generator) -> Array:
+    """Those of a padded batch of sentences, of which the first fills its row."""
+    batch, longest = shape
+    lengths = rng.integers(1, longest + 1, batch)
+    lengths[0] = longest
+    return lengths
+
+
+@dataclass(frozen=True)
+class Characters:
+    """The inputs of PaddleNLP's lexical analyser, for random sentences."""
+
+    vocabulary: int
+
+    def __call__(self, shape: Shape, rng: Generator) -> Inputs:
+        ids = rng.integers(0, self.vocabulary, shape)
+        return {"token_ids": ids, "length": _lengths(shape, rng)}
+
+
 def sentences(shape: Shape, rng: Generator) -> Inputs:
-    """BERT's inputs for random sentences: the first fills its row, and the others are padded."""
-    batch, length = shape
+    """BERT's inputs for random sentences."""
     first_word, vocabulary = 1000, 30522
-    lengths = rng.integers(1, length + 1, batch)
-    lengths[0] = length
-    mask = (np.arange(length) < lengths[:, None]).astype(np.int64)
+    mask = (np.arange(shape[1]) < _lengths(shape, rng)[:, None]).astype(np.int64)
     return {
         "input_ids": rng.integers(first_word, vocabulary, shape) * mask,
         "attention_mask": mask,

@@ -1,6 +1,6 @@
 """The models that the benchmark and the tests name."""
 
-from bench.zoo.inputs import Blobs, Text
+from bench.zoo.inputs import Blobs, Characters, Scenes, Text
 from bench.zoo.sources import (
     ExportedToOnnx,
     FilledFromTwin,
@@ -15,6 +15,11 @@ LINE = Text(single_line=True)
 # Text saturates a direction classifier's softmax, whereas blobs leave it undecided.
 BLOBS = Blobs()
 PHOTO = Blobs("inputs")
+PORTRAIT = Blobs("img")
+DOCUMENT = Blobs("image")
+SCENE = Scenes()
+CHARACTERS = Characters(vocabulary=58224)
+SCENE_WITH_SIZE = Scenes(with_sizes=True)
 
 V4_DET_ONNX = Published("onnx/ch_PP-OCRv4_det_infer.onnx")
 V4_REC_ONNX = Published("onnx/ch_PP-OCRv4_rec_infer.onnx")
@@ -44,3 +49,10 @@ SLANET_PIR = Generated(_program("slanet-pir/inference.json"), PAGE, (2, 3, 488, 
 SLANET = WithWeightsOf(_program("slanet/inference.pdmodel"), SLANET_PIR)
 RESNET50 = Generated(_program("resnet50/inference.pdmodel"), PHOTO, (4, 3, 224, 224))
 RESNET50_ONNX = ExportedToOnnx(RESNET50)
+MODNET = Generated(_program("modnet-matting/model.pdmodel"), PORTRAIT, (2, 3, 256, 256))
+LAC_PADDLENLP = Generated(_program("lac-paddlenlp/inference.pdmodel"), CHARACTERS, (4, 32))
+PICODET_LAYOUT = Generated(_program("picodet-layout/model.pdmodel"), DOCUMENT, (1, 3, 800, 608))
+DOCLAYOUT_S = Generated(_program("pp-doclayout-s/inference.json"), SCENE, (2, 3, 480, 480))
+DOCLAYOUT_RTDETR = Generated(
+    _program("pp-doclayout-plus-l-rtdetr/inference.json"), SCENE_WITH_SIZE, (1, 3, 800, 800)
+)

@@ -154,6 +154,27 @@ class FilledFromTwin(Derived):
 
 
 @dataclass(frozen=True)
+class Exposed(Derived):
+    """A PIR model that also returns what enters an operator such as NMS or top-k.
+
+    Generated weights give near-ties, which those operators may break either way.
+    """
+
+    model: Source
+    operator: str
+    operands: int
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.model,)
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        from bench.zoo.paddle_files import with_operands_fetched
+
+        target.write_text(with_operands_fetched(origins[0], self.operator, self.operands))
+        target.with_suffix(".pdiparams").hardlink_to(origins[0].with_suffix(".pdiparams"))
+
+
+@dataclass(frozen=True)
 class ExportedToOnnx(Derived):
     """A Paddle 2.x model converted by Paddle2ONNX, so that ONNX Runtime can compete on it."""
 

@@ -14,7 +14,7 @@ import paddle
 from numpy.random import Generator
 
 from bench.zoo.inputs import Array, Inputs, Shape
-from bench.zoo.paddle_files import declared_parameters
+from bench.zoo.paddle_files import declared_masks, declared_parameters
 
 # The channel axis of the output of each operator whose second operand is a kernel.
 CHANNEL_AXIS = {
@@ -26,6 +26,7 @@ CHANNEL_AXIS = {
 # The operands that multiply or divide, and so must stay near one.
 SCALE_OPERANDS = {
     "pd_op.batch_norm": (2, 3),
+    "pd_op.instance_norm": (1,),
     "pd_op.layer_norm": (1,),
     "pd_op.multiply": (0, 1),
 }
@@ -57,8 +58,11 @@ def generate_weights(program_file: Path, sample: Inputs, rng: Generator) -> dict
     ops = program.global_block().ops
     layers = [_layer(op) for op in ops if _kind(op) in CHANNEL_AXIS and _parameter(op, 1)]
     scales = {_parameter(op, index) for op in ops for index in SCALE_OPERANDS.get(_kind(op), ())}
+    masks = declared_masks(program_file)
 
     def initial(name: str, shape: Shape) -> Array:
+        if name in masks:
+            return np.asarray(rng.random(shape) < 0.9)
         values = rng.uniform(0.75, 1.25, shape) if name in scales else rng.normal(0, 0.1, shape)
         return np.asarray(values, np.float32)
 

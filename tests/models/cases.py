@@ -100,6 +100,20 @@ CASES = (
         Shapes(between(1, 2), 3, between(1, 256), between(1, 256)),
         widest=(1, 3, 32, 2000),
     ),
+    Case(
+        "modnet",
+        models.MODNET,
+        models.PORTRAIT,
+        Shapes(between(1, 2), 3, between(64, 256, 32), between(64, 256, 32)),
+        widest=(2, 3, 64, 1024),
+    ),
+    Case(
+        "lac-paddlenlp",
+        models.LAC_PADDLENLP,
+        models.CHARACTERS,
+        Shapes(between(1, 8), between(1, 64)),
+        widest=(2, 512),
+    ),
     Case("minilm", models.MINILM, sentences, Shapes(between(1, 8), between(1, 128)), (2, 512)),
 )
 

@@ -1,0 +1,100 @@
+"""Layout detectors, which take one size of picture, against Paddle."""
+
+import numpy as np
+import pytest
+
+import proa
+from bench.agreement import require_agreement
+from bench.zoo import models
+from bench.zoo.sources import Exposed
+from tests.models.cases import load_own_runtime
+
+each_batch = pytest.mark.parametrize("batch", [1, 2])
+
+
+class Detector:
+    """A model with generated weights, loaded in proa and in Paddle."""
+
+    def __init__(self, generated, path):
+        self._generated = generated
+        self.engine = proa.load(path, threads=2)
+        self._expected = load_own_runtime(path)
+
+    def inputs(self, batch):
+        shape = (batch, *self._generated.sample_shape[1:])
+        return self._generated.content(shape, np.random.default_rng(batch))
+
+    def answers(self, inputs):
+        """proa's, and Paddle's."""
+        return list(self.engine.run(inputs).values()), self._expected(inputs)
+
+
+@pytest.fixture(scope="module")
+def picodet(locate):
+    return Detector(models.PICODET_LAYOUT, locate(models.PICODET_LAYOUT))
+
+
+@pytest.fixture(scope="module")
+def picodet_with_nms(locate):
+    """Its outputs are detections and their counts, and then the boxes and scores before NMS."""
+    return Detector(models.DOCLAYOUT_S, locate(Exposed(models.DOCLAYOUT_S, "multiclass_nms3", 2)))
+
+
+@pytest.fixture(scope="module")
+def rtdetr(locate):
+    """Its outputs are detections and their counts, and then the scores before each top-k."""
+    return Detector(models.DOCLAYOUT_RTDETR, locate(Exposed(models.DOCLAYOUT_RTDETR, "topk", 1)))
+
+
+def require_same_detections(actual, expected):
+    """Each is rows of (class, score, box) and a count per picture. Near-ties may swap rows."""
+    (rows, counts), (expected_rows, expected_counts) = actual, expected
+    np.testing.assert_array_equal(counts, expected_counts, strict=True)
+    assert counts.all()
+    ends = counts.cumsum()[:-1]
+    for ours, theirs in zip(np.split(rows, ends), np.split(expected_rows, ends), strict=True):
+        nearest = np.abs(ours - theirs[:, None]).sum(axis=2).argmin(axis=1)
+        require_agreement(list(ours[nearest].T), list(theirs.T), "the detections")
+
+
+def test_picodet_agrees(picodet):
+    require_agreement(*picodet.answers(picodet.inputs(1)), "the scores and the distances")
+
+
+@pytest.mark.parametrize(
+    ("shape", "complaint"),
+    [((1, 3, 608, 800), "must be"), ((2, 3, 800, 608), "must be")],
+    ids=["turned", "two pictures"],
+)
+def test_picodet_refuses_what_its_constant_reshapes_would_scramble(picodet, shape, complaint):
+    with pytest.raises(proa.InputError, match=f"reshape2 .*{complaint}"):
+        picodet.engine.run({"image": np.zeros(shape, np.float32)})
+
+
+@each_batch
+def test_picodet_agrees_before_and_after_nms(picodet_with_nms, batch):
+    actual, expected = picodet_with_nms.answers(picodet_with_nms.inputs(batch))
+    require_agreement(actual[2:], expected[2:], "what enters NMS")
+    require_same_detections(actual[:2], expected[:2])
+
+
+def test_each_picture_of_a_batch_has_its_own_scale(picodet_with_nms):
+    inputs = {
+        "image": np.zeros((2, 3, 480, 480), np.float32),
+        "scale_factor": np.array([[1, 1], [0.5, 0.5]], np.float32),
+    }
+    actual, expected = picodet_with_nms.answers(inputs)
+    require_agreement(actual[2:], expected[2:], "what enters NMS")
+    first, second = actual[2]
+    assert first.any()
+    require_agreement([second], [2 * first], "the boxes of the picture that was halved")
+
+
+@pytest.mark.slow
+@each_batch
+def test_rtdetr_agrees_before_and_after_top_k(rtdetr, batch):
+    actual, expected = rtdetr.answers(rtdetr.inputs(batch))
+    require_agreement([actual[2]], [expected[2]], "the scores that choose the queries")
+    # A near-tie among those changes the order of the queries, and nothing else.
+    require_agreement([np.sort(actual[3])], [np.sort(expected[3])], "the scores of the classes")
+    require_same_detections(actual[:2], expected[:2])
