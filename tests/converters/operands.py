@@ -84,7 +84,9 @@ def assert_agrees(model, inputs, oracle, all_sizes=SIZES):
         arrays = {name: operand.sample(rng, sizes) for name, operand in inputs.items()}
         for actual, expected in zip(engine.run(arrays).values(), oracle(arrays), strict=True):
             assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), sizes
-            if np.issubdtype(expected.dtype, np.floating):
+            if expected.dtype == np.float16:
+                np.testing.assert_array_max_ulp(actual, expected, 1)
+            elif np.issubdtype(expected.dtype, np.floating):
                 np.testing.assert_allclose(actual, expected, 1e-4, 2e-5, err_msg=str(sizes))
             else:
                 np.testing.assert_array_equal(actual, expected, err_msg=str(sizes))

@@ -209,3 +209,30 @@ CALLS = [
     call("masked fill", lambda m, x: paddle.masked_fill(x, m, -1e4), booleans("w"), ROWS),
     call("nan to number", paddle.nan_to_num, SPECIAL),
 ]
+
+
+def in_float16(type, function, **arguments):
+    """Paddle has few kernels for this type on a CPU."""
+    x = typed(floats("n", "w"), np.float16)
+
+    def formula(given):
+        result = function(given.X.astype(np.float32))
+        return [result.astype(np.float16) if result.dtype == np.float32 else result]
+
+    return op(type, X=x, **{k: x if v is X else v for k, v in arguments.items()}, formula=formula)
+
+
+OPS += [
+    in_float16("tanh", np.tanh),
+    in_float16("relu", lambda x: np.maximum(x, 0)),
+    in_float16("elementwise_mul", np.square, Y=X),
+    in_float16("less_equal", lambda x: x <= x, Y=X),
+    in_float16("scale", lambda x: 0.25 * x, scale=0.25),
+    in_float16("reduce_max", lambda x: x.max(1), dim=[1]),
+    in_float16("softmax", lambda x: np.exp(x) / np.exp(x).sum(1, keepdims=True)),
+    in_float16("matmul_v2", lambda x: x @ x.T, Y=X, trans_y=True),
+    in_float16("arg_max", lambda x: x.argmax(1), axis=1),
+    op("memcpy_h2d", X=X, dst_place_type=0, formula=lambda given: [given.X]),
+]
+
+COVERED = {"assert"}

@@ -7,6 +7,7 @@ import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 import paddle
@@ -29,6 +30,7 @@ class Op:
     translates: bool
     """False where Paddle's translator fails, so that there is no PIR form."""
     only: int | None
+    formula: Callable | None
 
     @property
     def operands(self):
@@ -46,15 +48,18 @@ class Op:
 TENSORS = (Op, Fed, np.ndarray)
 
 
-def op(type, fetched=None, *, translates=True, only=None, **arguments):
+def op(type, fetched=None, *, translates=True, only=None, formula=None, **arguments):
     """An input slot takes an array, a `Fed`, another `Op` or a list of them.
 
     An attribute may be an `Op` too.
 
     `fetched` has the number of variables in each output slot that is compared. It defaults to one
     in the operator's first slot. `only` is 2 or 3 for a case that just that release of Paddle has.
+
+    A `formula` stands in for an operator that Paddle cannot run on a CPU. It gets the arguments as
+    the attributes of one object, with arrays for `Fed`s, and returns a list of results.
     """
-    return Op(type, arguments, fetched, translates and only != 2, only)
+    return Op(type, arguments, fetched, translates and only != 2, only, formula)
 
 
 def values_attribute(dtype, values):
@@ -83,6 +88,7 @@ class Call:
     function: Callable
     operands: tuple
     only: int | None
+    formula = None
 
     def __str__(self):
         return self.name
@@ -103,6 +109,19 @@ def inputs_of(case):
                 yield from walk(operand)
 
     return {f"x{index}": fed for index, fed in enumerate(dict.fromkeys(walk(case)))}
+
+
+def formula_oracle(case):
+    """Answers as the case's program would, ballast included."""
+
+    def oracle(arrays):
+        given = {operand: arrays[name] for name, operand in inputs_of(case).items()}
+        arguments = paddle.utils.map_structure(
+            lambda each: given[each] if isinstance(each, Fed) else each, case.arguments
+        )
+        return [*case.formula(SimpleNamespace(**arguments)), np.ones(1, np.float32)]
+
+    return oracle
 
 
 @dataclass

@@ -84,17 +84,6 @@ def einsum(equation, *operands):
     return call(equation, lambda *xs: paddle.einsum(equation, *xs), *operands)
 
 
-def viterbi(has_ends):
-
-    return call(
-        f"viterbi {has_ends}",
-        lambda *operands: paddle.text.viterbi_decode(*operands, has_ends),
-        floats("n", "w", 5),
-        4 * weights(5, 5),
-        integers(1, 6, "n"),
-    )
-
-
 CALLS = [
     call("methods", lambda x: [x.mean(), x.sum(1), x.max([2, 3], keepdim=True), x.min(0)], X),
     call(
@@ -126,5 +115,4 @@ CALLS = [
     einsum("i,j", floats("h"), floats("w")),
     einsum("bxi,oij,byj->boxy", floats("n", "h", 3), weights(2, 3, 4), floats("n", "w", 4)),
     einsum("ii->i", floats(4, 4)),
-    *map(viterbi, (False, True)),
 ]

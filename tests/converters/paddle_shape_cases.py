@@ -174,3 +174,16 @@ CALLS = [
     call("pad", lambda x: paddle.nn.functional.pad(x, [1, 0, 0, 2], value=3.0), ROWS),
     *(call(f"move {t.__name__}", moved, typed(WHOLE, t)) for t in (np.float64, np.int32, np.bool_)),
 ]
+
+# Paddle 1's names, which no release that we can run still writes.
+COVERED = {"expand_as", "flatten", "one_hot", "squeeze", "unsqueeze"}
+# In test_paddle_random.py.
+COVERED |= {
+    "bernoulli",
+    "gaussian",
+    "gaussian_random",
+    "multinomial",
+    "randint",
+    "uniform",
+    "uniform_random",
+}

@@ -82,26 +82,28 @@ def save_in_paddle2(tmp_path_factory):
         yield save
 
 
-def assert_agrees_with_paddle3(case, program):
-    oracle = PaddleUnoptimized(program, threads=1).load()
+def check(case, program, oracle=None):
+    """The oracle defaults to Paddle 3."""
+    if case.formula:
+        oracle = paddle_models.formula_oracle(case)
+    oracle = oracle or PaddleUnoptimized(program, threads=1).load()
     assert_agrees(program, paddle_models.inputs_of(case), oracle)
 
 
 @each_case(lambda case: case.only != 3)
 def test_paddle2(case, save_in_paddle2):
-    program, oracle = save_in_paddle2(case)
-    assert_agrees(program, paddle_models.inputs_of(case), oracle)
+    check(case, *save_in_paddle2(case))
 
 
 @each_case(saves_pir)
 def test_pir(case, save):
-    assert_agrees_with_paddle3(case, save(case).with_suffix(".json"))
+    check(case, save(case).with_suffix(".json"))
 
 
 # It seldom differs from what Paddle 2.6 writes.
 @each_case(saves_program_desc, lambda case: () if case.only == 3 else pytest.mark.slow)
 def test_program_desc_of_paddle3(case, save):
-    assert_agrees_with_paddle3(case, save(case).with_suffix(".pdmodel"))
+    check(case, save(case).with_suffix(".pdmodel"))
 
 
 def untested(form, programs):

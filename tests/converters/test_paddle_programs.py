@@ -1,5 +1,7 @@
 """What a Paddle program declares, what older exporters wrote, and what is refused."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import paddle
 import pytest
@@ -135,6 +137,65 @@ def test_the_attributes_of_older_activations_are_honoured(save, type, attributes
 
 
 @pytest.mark.parametrize(
+    ("old_name", "case", "x", "expected"),
+    [
+        ("squeeze", op("squeeze2", X=floats(1, "w"), axes=[0]), RAMP[None], RAMP),
+        ("unsqueeze", op("unsqueeze2", X=floats("w"), axes=[0]), RAMP, RAMP[None]),
+        ("flatten", op("flatten2", X=floats(3, 3, 1), axis=0), RAMP.reshape(3, 3, 1), RAMP[None]),
+        (
+            "one_hot",
+            op("one_hot_v2", X=integers(0, 3, "n", 1), depth=3),
+            [[2], [0]],
+            np.eye(3)[[2, 0]],
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_names_of_paddle_1_are_understood(save, old_name, case, x, expected):
+    def rename(block):
+        next(each for each in block.ops if each.type == case.type).type = old_name
+
+    path = edit(save(case), rename)
+    np.testing.assert_array_equal(first_output(path, np.array(x)), expected)
+
+
+def test_expand_as_of_paddle_1_tiles(save):
+    def rename(block):
+        operation = next(each for each in block.ops if each.type == "expand_as_v2")
+        operation.type = "expand_as"
+        next(slot for slot in operation.inputs if slot.parameter == "Y").parameter = "target_tensor"
+        del operation.attrs[:]
+
+    path = edit(save(op("expand_as_v2", X=floats("n"), Y=floats("w"), target_shape=[-1])), rename)
+    np.testing.assert_array_equal(first_output(path, RAMP, ones(18)), np.tile(RAMP, 2))
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+def test_a_one_hot_index_out_of_range_is_an_error_unless_it_is_allowed(save, index):
+    path = save(op("one_hot_v2", X=integers(0, 3, "n"), depth=3))
+    with pytest.raises(proa.InputError, match=f"index {index} is out of range"):
+        first_output(path, np.array([index]))
+    edit(path, with_attributes("one_hot_v2", allow_out_of_range=True))
+    assert first_output(path, np.array([index])).tolist() == [[0, 0, 0]]
+
+
+class Asserting(paddle.nn.Layer):
+    def forward(self, x0):
+        assert x0.sum() > 0
+        return x0 * 2
+
+
+@pytest.mark.parametrize("guard", [nullcontext, paddle.pir_utils.DygraphOldIrGuard])
+def test_an_assertion_that_fails_refuses_the_run(guard, tmp_path):
+    with guard():
+        x = paddle.static.InputSpec([None], "float32", "x0")
+        paddle.jit.save(Asserting(), str(tmp_path / "inference"), [x])
+    assert first_output(tmp_path, ones(2)).tolist() == [2, 2]
+    with pytest.raises(proa.InputError, match="the condition that the model asserts"):
+        first_output(tmp_path, -ones(2))
+
+
+@pytest.mark.parametrize(
     ("name", "off", "on"), [("fuse_relu", False, True), ("fuse_activation", "", "relu")]
 )
 def test_a_fusion_switch_is_refused_only_if_it_is_on(save, name, off, on):
@@ -151,19 +212,6 @@ def test_a_fusion_switch_is_refused_only_if_it_is_on(save, name, off, on):
         (op("relu", X=X), {"novelty": 1.0}, "attribute 'novelty'"),
         (op("dropout", X=X), {"is_test": False}, "is_test"),
         (batch_norm(X, 3), {"is_test": False}, "eval mode"),
-        (
-            op(
-                "strided_slice",
-                Input=X,
-                axes=[3],
-                starts=[3],
-                ends=[-1],
-                strides=[-1],
-                infer_flags=[1],
-            ),
-            {},
-            "end of -1",
-        ),
         (lstm(1, 1), {"mode": "GRU"}, "mode 'GRU'"),
         (op("pool2d", X=X, ksize=[2, 2], pooling_type="max"), {"adaptive": True}, "adaptive"),
         (op("pool2d", X=X, ksize=[2, 2]), {"pooling_type": "lp"}, "pooling_type 'lp'"),
@@ -183,9 +231,9 @@ def test_an_output_that_is_not_implemented_is_refused_by_name(save, suffix):
 
 @both_forms
 def test_unsupported_operators_are_listed_before_weights_are_missed(save, suffix):
-    path = save(op("sinh", X=op("cosh", X=op("relu", X=X))), suffix)
+    path = save(op("lgamma", X=op("digamma", X=op("relu", X=X))), suffix)
     path.with_suffix(".pdiparams").unlink()
-    with pytest.raises(proa.UnsupportedError, match=r"operators: cosh, sinh$"):
+    with pytest.raises(proa.UnsupportedError, match=r"operators: digamma, lgamma$"):
         proa.load(path)
 
 
