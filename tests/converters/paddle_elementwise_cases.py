@@ -232,7 +232,6 @@ OPS += [
     in_float16("softmax", lambda x: np.exp(x) / np.exp(x).sum(1, keepdims=True)),
     in_float16("matmul_v2", lambda x: x @ x.T, Y=X, trans_y=True),
     in_float16("arg_max", lambda x: x.argmax(1), axis=1),
-    op("memcpy_h2d", X=X, dst_place_type=0, formula=lambda given: [given.X]),
 ]
 
 COVERED = {"assert"}

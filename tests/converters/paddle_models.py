@@ -6,7 +6,7 @@ This runs under both Paddle 3 and Paddle 2.6.
 import contextlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -31,6 +31,8 @@ class Op:
     """False where Paddle's translator fails, so that there is no PIR form."""
     only: int | None
     formula: Callable | None
+    needs_gpu: bool = False
+    by_products: str = ""
 
     @property
     def operands(self):
@@ -38,14 +40,15 @@ class Op:
 
     def __str__(self):
         def describe(key, value):
-            is_tensor = isinstance(next(iter(paddle.utils.flatten(value)), None), TENSORS)
-            return key if is_tensor else f"{key}={value}"
+            return key if is_tensor(value) else f"{key}={value}"
 
         words = [self.type, *(describe(*argument) for argument in self.arguments.items())]
         return "-".join(words).replace(" ", "")
 
 
-TENSORS = (Op, Fed, np.ndarray)
+def is_tensor(argument):
+    """Or a list of them."""
+    return isinstance(next(iter(paddle.utils.flatten(argument)), None), Op | Fed | np.ndarray)
 
 
 def op(type, fetched=None, *, translates=True, only=None, formula=None, **arguments):
@@ -60,6 +63,16 @@ def op(type, fetched=None, *, translates=True, only=None, formula=None, **argume
     the attributes of one object, with arrays for `Fed`s, and returns a list of results.
     """
     return Op(type, arguments, fetched, translates and only != 2, only, formula)
+
+
+def gpu_op(type, fetched=None, *, formula, by_products="", **arguments):
+    """An operator that has no kernel at all in a build of Paddle for CPUs.
+
+    `by_products` names the other output slots that it must have.
+    """
+    return replace(
+        op(type, fetched, formula=formula, **arguments), needs_gpu=True, by_products=by_products
+    )
 
 
 def values_attribute(dtype, values):
@@ -149,6 +162,8 @@ class Builder:
             results = case.function(*map(self.variable, case.operands))
             return paddle.utils.flatten(results)
         block = paddle.static.default_main_program().global_block()
+        if case.needs_gpu:
+            return self.add_unchecked(case, block)
         proto = framework.OpProtoHolder.instance().get_op_proto(case.type)
         slots = {slot.name for slot in proto.inputs}
         fetched = case.fetched or {proto.outputs[0].name: 1}
@@ -166,6 +181,33 @@ class Builder:
         outputs |= {f"{slot}Out": inputs[slot] for slot in inputs if f"{slot}Out" in outputs}
         block.append_op(type=case.type, inputs=inputs, outputs=outputs, attrs=attributes)
         return [variable for slot in fetched for variable in outputs[slot]]
+
+    def add_unchecked(self, case, block):
+        """A build for CPUs cannot infer the results' types, so they are declared as float32."""
+        inputs = {
+            name: [self.variable(each).name for each in paddle.utils.flatten(value)]
+            for name, value in case.arguments.items()
+            if is_tensor(value)
+        }
+        fetched = case.fetched or {"Out": 1}
+        outputs = {
+            slot: block.create_var(shape=[-1], dtype="float32")
+            for slot in [*fetched, *case.by_products.split()]
+        }
+        description = block.desc.append_op()
+        description.set_type(case.type)
+        for name, value in case.arguments.items():
+            if name in inputs:
+                description.set_input(name, inputs[name])
+            else:
+                description._set_attr(name, value)
+        for slot, variable in outputs.items():
+            description.set_output(slot, [variable.name])
+        description._set_attr("op_role", 0)
+        if framework.OpProtoHolder.instance().has_op_proto(case.type):
+            description.check_attrs()  # It fills in the defaults.
+        block._sync_with_cpp()
+        return [outputs[slot] for slot in fetched]
 
 
 def _export(case, prefix):
@@ -191,14 +233,18 @@ def _static_mode(case):
     return paddle.pir_utils.IrGuard() if isinstance(case, Call) else paddle.pir_utils.OldIrGuard()
 
 
+def translate(pdmodel):
+    """Has Paddle 3 write the same program as PIR, beside it."""
+    program = paddle.pir.translate_to_pir(core.ProgramDesc(pdmodel.read_bytes()))
+    core.serialize_pir_program(program, str(pdmodel.with_suffix(".json")))
+
+
 def save(case, prefix):
     """Saves a case in the formats that it has in this release, and returns its inputs."""
     with _static_mode(case):
         _export(case, prefix)
     if RELEASE == 3 and isinstance(case, Op) and case.translates:
-        description = core.ProgramDesc(prefix.with_suffix(".pdmodel").read_bytes())
-        program = paddle.pir.translate_to_pir(description)
-        core.serialize_pir_program(program, str(prefix.with_suffix(".json")))
+        translate(prefix.with_suffix(".pdmodel"))
     return inputs_of(case)
 
 

@@ -116,3 +116,14 @@ CALLS = [
     einsum("bxi,oij,byj->boxy", floats("n", "h", 3), weights(2, 3, 4), floats("n", "w", 4)),
     einsum("ii->i", floats(4, 4)),
 ]
+
+# Paddle 3.3 added these, and tests/data/paddle-3.3 has a program of them.
+COVERED = {
+    "fused_rms_norm_quant",
+    "linear_v2",
+    "nansum",
+    "std",
+    "trunc_divide",
+    "var",
+    "view_shape",
+}

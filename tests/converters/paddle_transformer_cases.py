@@ -11,7 +11,7 @@ import paddle.nn.functional as F
 from paddle import nn
 
 from tests.converters.operands import floats, integers, several, weights
-from tests.converters.paddle_models import call, op
+from tests.converters.paddle_models import call, gpu_op, op
 
 WIDTH, HEADS, HEAD = 8, 2, 4
 X = floats("n", "w", WIDTH)
@@ -63,9 +63,12 @@ def fused_attention(packs_by_rows, **options):
 
         return residual_block(given, block)
 
-    return op(
+    return gpu_op(
         "fused_attention",
         {"Y": 1},
+        by_products="LnMean LnVariance LnOut QKVOut QKVBiasOut TransposeOut2 QKOut QKTVOut "
+        "SoftmaxOut AttnDropoutMaskOut AttnDropoutOut SrcMaskOut FMHAOut OutLinearOut "
+        "DropoutMaskOut Ln2Mean Ln2Variance BiasDropoutResidualOut",
         X=X,
         LnScale=SCALE,
         LnBias=BIAS,
@@ -81,7 +84,13 @@ def fused_attention(packs_by_rows, **options):
         epsilon=0.1,
         ln_epsilon=0.2,
         is_test=True,
+        attn_dropout_rate=0.5,
+        attn_dropout_seed=0,
+        dropout_seed=0,
+        ring_id=-1,
+        attn_dropout_implementation="upscale_in_train",
         dropout_rate=0.25,
+        dropout_implementation="downgrade_in_infer",
         **options,
         formula=formula,
     )
@@ -95,8 +104,10 @@ def fused_feedforward(activation, **options):
 
         return residual_block(given, block)
 
-    return op(
+    return gpu_op(
         "fused_feedforward",
+        by_products="Dropout1Mask Dropout2Mask Ln1Mean Ln1Variance Ln2Mean Ln2Variance Linear1Out "
+        "Ln1Out Dropout1Out Dropout2Out",
         X=X,
         Linear1Weight=weights(WIDTH, 5),
         Linear1Bias=weights(5),
@@ -110,6 +121,8 @@ def fused_feedforward(activation, **options):
         ln2_epsilon=0.2,
         is_test=True,
         dropout1_rate=0.25,
+        dropout1_implementation="downgrade_in_infer",
+        dropout2_rate=0.5,
         dropout2_implementation="upscale_in_train",
         **options,
         formula=formula,
@@ -146,24 +159,28 @@ OPS = [
     fused_attention(False, pre_layer_norm=True, add_residual=False),
     fused_feedforward(gelu, act_method="gelu", pre_layer_norm=False, add_residual=True),
     fused_feedforward(relu, act_method="relu", pre_layer_norm=True, add_residual=False),
-    op(
+    gpu_op(
         "flash_attn",
+        {"out": 1},
         q=heads("h"),
         k=heads("w"),
         v=heads("w"),
         attn_mask=floats("n", 1, "h", "w"),
         causal=False,
+        by_products="softmax softmax_lse seed_offset",
         formula=flash_attention,
     ),
-    op(
+    gpu_op(
         "flash_attn",
+        {"out": 1},
         q=heads(3),
         k=heads("w", 1),
         v=heads("w", 1),
         causal=True,
+        by_products="softmax softmax_lse seed_offset",
         formula=flash_attention,
     ),
-    op(
+    gpu_op(
         "multihead_matmul",
         Input=X,
         W=weights(WIDTH, 3, WIDTH),
@@ -176,8 +193,12 @@ OPS = [
         ],
     ),
     op("fused_softmax_mask", X=floats("n", 2, "w", "w"), Mask=MASK),
-    op("fused_softmax_mask_upper_triangle", X=floats("n", 2, "w", "w")),
-    op(
+    gpu_op(
+        "fused_softmax_mask_upper_triangle",
+        X=floats("n", 2, "w", "w"),
+        formula=lambda a: [softmax(a.X + np.triu(np.full_like(a.X, -np.inf), 1))],
+    ),
+    gpu_op(
         "fused_gemm_epilogue",
         X=X,
         Y=weights(5, WIDTH),
@@ -186,7 +207,7 @@ OPS = [
         activation="relu",
         formula=lambda a: [relu(a.X @ a.Y.T + a.Bias)],
     ),
-    op(
+    gpu_op(
         "skip_layernorm",
         X=X,
         Y=OTHER,
@@ -196,7 +217,7 @@ OPS = [
         begin_norm_axis=2,
         formula=lambda a: [layer_norm(a.X + a.Y, SCALE, BIAS, 0.1)],
     ),
-    op(
+    gpu_op(
         "fused_embedding_eltwise_layernorm",
         Ids=[integers(0, 4, "n", "w", 1), integers(0, 2, "n", "w", 1)],
         Embs=[weights(4, WIDTH), weights(2, WIDTH)],
@@ -207,7 +228,7 @@ OPS = [
             layer_norm(a.Embs[0][a.Ids[0][..., 0]] + a.Embs[1][a.Ids[1][..., 0]], SCALE, BIAS, 0.1)
         ],
     ),
-    op(
+    gpu_op(
         "fused_fc_elementwise_layernorm",
         X=floats(2, 3, 5),
         W=weights(5, WIDTH),
@@ -221,8 +242,9 @@ OPS = [
         begin_norm_axis=2,
         formula=lambda a: [layer_norm(relu(a.X @ a.W + OFFSET) + a.Y, SCALE, BIAS, 0.1)],
     ),
-    op(
+    gpu_op(
         "fused_bias_dropout_residual_layer_norm",
+        {"Y": 1},
         X=X,
         Residual=OTHER,
         Bias=OFFSET,
@@ -233,22 +255,25 @@ OPS = [
         ln_epsilon=0.1,
         formula=lambda a: [layer_norm((a.X + OFFSET) * 0.75 + a.Residual, SCALE, BIAS, 0.1)],
     ),
-    op(
+    gpu_op(
         "fused_dropout_add",
+        {"out": 1},
         x=X,
         y=OTHER,
         p=0.25,
+        by_products="seed_offset",
         is_test=True,
         mode="upscale_in_train",
         formula=lambda a: [a.x + a.y],
     ),
-    op(
+    gpu_op(
         "fused_bias_residual_layernorm",
         {"out": 1, "residual_out": 1},
         x=X,
         bias=OFFSET,
         residual=OTHER,
         residual_alpha=0.5,
+        by_products="mean variance",
         **NORM,
         **NOT_QUANTIZED,
         formula=lambda a: [
@@ -256,8 +281,9 @@ OPS = [
             total,
         ],
     ),
-    op(
+    gpu_op(
         "rms_norm",
+        {"out": 1},
         x=X,
         **NORM,
         **NOT_QUANTIZED,
@@ -315,11 +341,5 @@ CALLS = [
     call("encoder", encoder, integers(0, 9, "n", "w")),
     call("decoder", decoder, X, floats("n", "h", WIDTH)),
     call("rotary positions", rotary, X),
-    call(
-        "causal attention",
-        lambda x: F.scaled_dot_product_attention(x, x, x, is_causal=True),
-        heads("w"),
-        only=3,
-    ),
     *map(viterbi, (False, True)),
 ]

@@ -1,6 +1,6 @@
 """What a Paddle program declares, what older exporters wrote, and what is refused."""
 
-from contextlib import nullcontext
+import json
 
 import numpy as np
 import paddle
@@ -8,13 +8,16 @@ import pytest
 from paddle.base.proto import framework_pb2
 
 import proa
+from bench.agreement import require_agreement
+from tests.build_tree import ROOT
 from tests.converters import paddle_models
-from tests.converters.operands import floats, image, integers, weights
+from tests.converters.operands import booleans, floats, image, integers, weights
 from tests.converters.paddle_cases import batch_norm, lstm
 from tests.converters.paddle_models import op
 
 both_forms = pytest.mark.parametrize("suffix", [".pdmodel", ".json"])
 X = image()
+PADDLE_3_3 = ROOT / "tests" / "data" / "paddle-3.3"
 RAMP = np.linspace(-4, 4, 9, dtype=np.float32)
 
 
@@ -141,7 +144,12 @@ def test_the_attributes_of_older_activations_are_honoured(save, type, attributes
     [
         ("squeeze", op("squeeze2", X=floats(1, "w"), axes=[0]), RAMP[None], RAMP),
         ("unsqueeze", op("unsqueeze2", X=floats("w"), axes=[0]), RAMP, RAMP[None]),
-        ("flatten", op("flatten2", X=floats(3, 3, 1), axis=0), RAMP.reshape(3, 3, 1), RAMP[None]),
+        (
+            "flatten",
+            op("flatten2", X=floats(3, 3, 1), axis=0, translates=False),
+            RAMP.reshape(3, 3, 1),
+            RAMP[None],
+        ),
         (
             "one_hot",
             op("one_hot_v2", X=integers(0, 3, "n", 1), depth=3),
@@ -179,20 +187,21 @@ def test_a_one_hot_index_out_of_range_is_an_error_unless_it_is_allowed(save, ind
     assert first_output(path, np.array([index])).tolist() == [[0, 0, 0]]
 
 
-class Asserting(paddle.nn.Layer):
-    def forward(self, x0):
-        assert x0.sum() > 0
-        return x0 * 2
+@both_forms
+def test_an_assertion_that_fails_refuses_the_run(save, suffix):
+    def add_assertion(block):
+        """Paddle prunes those of the main block when it saves, but not those in a loop."""
+        assertion = framework_pb2.OpDesc(type="assert")
+        assertion.inputs.add(parameter="Cond", arguments=["x0"])
+        assertion.inputs.add(parameter="Data", arguments=["x0"])
+        assertion.attrs.add(name="summarize", type="LONG", l=1)
+        block.ops.insert(1, assertion)
 
-
-@pytest.mark.parametrize("guard", [nullcontext, paddle.pir_utils.DygraphOldIrGuard])
-def test_an_assertion_that_fails_refuses_the_run(guard, tmp_path):
-    with guard():
-        x = paddle.static.InputSpec([None], "float32", "x0")
-        paddle.jit.save(Asserting(), str(tmp_path / "inference"), [x])
-    assert first_output(tmp_path, ones(2)).tolist() == [2, 2]
+    path = edit(save(op("logical_not", X=booleans(1))), add_assertion)
+    paddle_models.translate(path)
+    assert first_output(path.with_suffix(suffix), np.array([True])).tolist() == [False]
     with pytest.raises(proa.InputError, match="the condition that the model asserts"):
-        first_output(tmp_path, -ones(2))
+        first_output(path.with_suffix(suffix), np.array([False]))
 
 
 @pytest.mark.parametrize(
@@ -243,3 +252,27 @@ def test_an_input_with_lod_is_refused(save):
 
     with pytest.raises(proa.UnsupportedError, match="'x0': LoD"):
         proa.load(edit(save(op("relu", X=X)), declare))
+
+
+def test_the_operators_that_paddle_3_3_added_agree_with_it():
+    with np.load(PADDLE_3_3 / "expected.npz") as arrays:
+        x, *expected = arrays.values()
+    actual = list(proa.load(PADDLE_3_3 / "inference.json").run({"x": x}).values())
+    require_agreement(actual, expected, "Paddle 3.3")
+
+
+def test_rms_norm_has_other_operands_since_paddle_3_3():
+    """A build for CPUs cannot write that form, so it is made from the older one."""
+    document = json.loads((PADDLE_3_3 / "inference.json").read_bytes())
+    operations = document["program"]["regions"][0]["blocks"][0]["ops"]
+    (norm,) = [each for each in operations if each["#"] == "1.fused_rms_norm_quant"]
+    x_operand, _, _, weight, _ = norm["I"]
+    attributes = [
+        {"N": "normalized_shape", "AT": {"#": "0.a_array", "D": [{"#": "0.a_i64", "D": 4}]}},
+        {"N": "epsilon", "AT": {"#": "0.a_f64", "D": 0.1}},
+    ]
+    norm |= {"#": "1.rms_norm", "I": [x_operand, weight], "A": attributes}
+    x = weights(2, 3, 4)
+    *_, actual = proa.load(json.dumps(document).encode()).run({"x": x}).values()
+    expected = x / np.sqrt(np.square(x).mean(-1, keepdims=True) + 0.1) * x[0, 0]
+    require_agreement([actual], [expected], "the formula")

@@ -14,6 +14,11 @@ void ConvertBinary(Site& op, GraphBuilder& b) {
   op.SetOutput(b.Apply(Binary{kFn}, {x, y}));
 }
 
+void ConvertTruncatedDivision(Site& op, GraphBuilder& b) {
+  op.SetOutput(
+      compose::Mapped(b, Unary::Fn::kTrunc, compose::Div(b, op.Input("X"), op.Input("Y"))));
+}
+
 /// A NaN loses to a number.
 template <Fn kFn>
 void ConvertExtremeNumber(Site& op, GraphBuilder& b) {
@@ -139,12 +144,12 @@ Family ElementwiseConverters() {
       {"lerp", ConvertLerp},
       {"memcpy", ConvertAssign},
       {"memcpy_d2h", ConvertAssign},
-      {"memcpy_h2d", ConvertAssign},
       {"pow", ConvertPow},
       {"print", ConvertPrint},
       {"scale", ConvertScale},
       {"share_data", ConvertAssign},
       {"sum", ConvertSum},
+      {"trunc_divide", ConvertTruncatedDivision},
   };
   return kTable;
 }
@@ -170,7 +175,6 @@ Signatures ElementwiseSignatures() {
       {"maximum", "elementwise_max", "X Y"},
       {"memcpy"},
       {"memcpy_d2h"},
-      {"memcpy_h2d"},
       {"minimum", "elementwise_min", "X Y"},
       {"multiply", "elementwise_mul", "X Y"},
       {"pow", "pow", "X", "y factor"},
@@ -179,6 +183,7 @@ Signatures ElementwiseSignatures() {
       {"scale", "scale", "X scale"},
       {"share_data"},
       {"subtract", "elementwise_sub", "X Y"},
+      {"trunc_divide", "trunc_divide", "X Y"},
   };
   return kTable;
 }

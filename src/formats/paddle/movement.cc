@@ -203,6 +203,7 @@ Signatures MovementSignatures() {
       {"unbind"},
       {"unsqueeze", "unsqueeze2", "X axes"},
       {"unstack", "unstack", "X", "", "Y"},
+      {"view_shape", "reshape2", "X", "dims shape"},
   };
   return kTable;
 }

@@ -49,6 +49,11 @@ void ConvertAddProduct(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::Add(b, product, idioms::Times(b, op.Input("Input"), op.Double("Beta", 1))));
 }
 
+void ConvertLinear(Site& op, GraphBuilder& b) {
+  const Value product = Multiply(op, b, false, op.Flag("transpose_weight"));
+  op.SetOutput(compose::Add(b, product, op.Input("Bias")));
+}
+
 void ConvertMultiDot(Site& op, GraphBuilder& b) {
   Value product;
   for (const Value x : op.Inputs("X"))
@@ -78,6 +83,7 @@ Family ProductConverters() {
       {"bmm", ConvertMatmulV2},
       {"dot", ConvertDot},
       {"einsum", ConvertEinsum},
+      {"linear_v2", ConvertLinear},
       {"matmul", ConvertMatmul},
       {"matmul_v2", ConvertMatmulV2},
       {"mul", ConvertMul},
@@ -96,6 +102,7 @@ Signatures ProductSignatures() {
       {"dot", "dot", "X Y"},
       {"einsum", "einsum", "Operands"},
       {"legacy_matmul", "matmul", "X Y", "transpose_x transpose_X transpose_y transpose_Y"},
+      {"linear_v2", "linear_v2", "X Y Bias"},
       {"matmul", "matmul_v2", "X Y", "transpose_x trans_x transpose_y trans_y"},
       {"matmul_with_flatten", "mul", "X Y"},
       {"multi_dot"},

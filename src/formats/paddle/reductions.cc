@@ -26,6 +26,34 @@ void ConvertReduce(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::Reduced(b, x, kFn, ReducedAxes(op, x), op.Flag("keep_dim")));
 }
 
+void ConvertNanSum(Site& op, GraphBuilder& b) {
+  Value x = op.Input("X");
+  x = compose::Select(b, compose::IsNaN(b, x), b.Scalar(0, x.dtype()), x);
+  x = compose::CastTo(b, x, op.Type("dtype").value_or(x.dtype()));
+  op.SetOutput(compose::Reduced(b, x, Reduce::Fn::kSum, ReducedAxes(op, x), op.Flag("keep_dim")));
+}
+
+/// The squared deviations are divided by their number less `correction`.
+Value Variance(Site& op, GraphBuilder& b) {
+  const Value x = op.Input("X");
+  const std::vector<int64_t> axes = ReducedAxes(op, x);
+  const Value deviations =
+      compose::Sub(b, x, compose::Reduced(b, x, Reduce::Fn::kMean, axes, true));
+  const Value total = compose::Reduced(b, compose::Mul(b, deviations, deviations), Reduce::Fn::kSum,
+                                       axes, op.Flag("keep_dim"));
+  Dim count = 1;
+  for (const int64_t axis : axes) count = count * x.dim(axis);
+  const Value samples = compose::CastTo(b, b.FromSizes({count}, DType::kInt64, Shape()), x.dtype());
+  op.Ignore({"unbiased"});  // The correction says the same.
+  return compose::Div(b, total, idioms::Plus(b, samples, -op.Double("correction", 1)));
+}
+
+void ConvertVariance(Site& op, GraphBuilder& b) { op.SetOutput(Variance(op, b)); }
+
+void ConvertDeviation(Site& op, GraphBuilder& b) {
+  op.SetOutput(compose::Mapped(b, Unary::Fn::kSqrt, Variance(op, b)));
+}
+
 template <auto kQuantifier>
 void ConvertQuantifier(Site& op, GraphBuilder& b) {
   op.Ignore({"out_dtype"});
@@ -142,6 +170,7 @@ Family ReductionConverters() {
       {"log_softmax", ConvertSoftmax<compose::LogSoftmaxOver>},
       {"logsumexp", ConvertLogSumExp},
       {"mean", ConvertReduce<Reduce::Fn::kMean>},
+      {"nansum", ConvertNanSum},
       {"norm", ConvertL2Normalize},
       {"p_norm", ConvertPNorm},
       {"reduce_all", ConvertQuantifier<compose::All>},
@@ -154,6 +183,8 @@ Family ReductionConverters() {
       {"reduce_prod", ConvertReduce<Reduce::Fn::kProduct>},
       {"reduce_sum", ConvertReduce<Reduce::Fn::kSum>},
       {"softmax", ConvertSoftmax<compose::SoftmaxOver>},
+      {"std", ConvertDeviation},
+      {"var", ConvertVariance},
   };
   return kTable;
 }
@@ -175,11 +206,14 @@ Signatures ReductionSignatures() {
       {"mean", "reduce_mean", "X dim", kAxes},
       {"mean_all", "mean"},
       {"min", "reduce_min", "X dim", kAxes},
+      {"nansum", "nansum", "X", kAxes},
       {"norm"},
       {"p_norm"},
       {"prod", "reduce_prod", "X dim", kAxes},
       {"softmax"},
+      {"std", "std", "X", kAxes},
       {"sum", "reduce_sum", "X dim", "keepdim keep_dim dtype out_dtype"},
+      {"var", "var", "X", kAxes},
   };
   return kTable;
 }

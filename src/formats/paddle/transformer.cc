@@ -234,19 +234,30 @@ void ConvertResidualLayerNorm(Site& op, GraphBuilder& b) {
   op.SetOutput("out", op.Optional("norm_weight") || op.Optional("norm_bias") ? normalized : sum);
 }
 
-void ConvertRmsNorm(Site& op, GraphBuilder& b) {
-  const Value sum = ResidualSum(op, b);
-  const Value rows = compose::Flatten(b, sum, op.Int("begin_norm_axis"), -1);
-  // The squares of 16-bit floats overflow.
-  const Value x =
-      rows.dtype() == DType::kFloat64 ? rows : compose::CastTo(b, rows, DType::kFloat32);
-  const Value power = compose::Reduced(b, compose::Mul(b, x, x), Reduce::Fn::kMean, {-1}, true);
+/// Over the axes from `first_axis` on. The weight and the bias are optional.
+Value RmsNormalized(Site& op, GraphBuilder& b, Value x, int64_t first_axis, Value weight,
+                    Value bias) {
+  const Value rows = b.Widened(compose::Flatten(b, x, first_axis, -1));
+  const Value power =
+      compose::Reduced(b, compose::Mul(b, rows, rows), Reduce::Fn::kMean, {-1}, true);
   const Value rms =
       compose::Mapped(b, Unary::Fn::kSqrt, idioms::Plus(b, power, op.Double("epsilon")));
-  const Value weight = compose::CastTo(b, op.Input("norm_weight"), x.dtype());
-  const Value y =
-      PlusAny(b, compose::Mul(b, compose::Div(b, x, rms), weight), op.Optional("norm_bias"));
-  op.SetOutput("out", compose::Reshaped(b, compose::CastTo(b, y, sum.dtype()), sum.shape()));
+  Value y = compose::Div(b, rows, rms);
+  if (weight)
+    y = compose::Mul(b, y, compose::CastTo(b, compose::Flatten(b, weight, 0, -1), y.dtype()));
+  return compose::Reshaped(b, compose::CastTo(b, PlusAny(b, y, bias), x.dtype()), x.shape());
+}
+
+void ConvertRmsNorm(Site& op, GraphBuilder& b) {
+  if (op.Has("normalized_shape")) {
+    // Paddle 3.3 gave the name to a plain operator, whose second operand is the weight.
+    const int64_t first_axis = -std::ssize(op.Ints("normalized_shape"));
+    return op.SetOutput("out",
+                        RmsNormalized(op, b, op.Input("x"), first_axis, op.Optional("bias"), {}));
+  }
+  const Value sum = ResidualSum(op, b);
+  op.SetOutput("out", RmsNormalized(op, b, sum, op.Int("begin_norm_axis"), op.Input("norm_weight"),
+                                    op.Optional("norm_bias")));
 }
 
 /// With tags for the two ends, the last row of the transitions scores the first tag, and the row
@@ -319,6 +330,7 @@ Signatures TransformerSignatures() {
        "dropout1_prob dropout1_rate dropout2_prob dropout2_rate dropout1_seed_val dropout1_seed "
        "dropout2_seed_val dropout2_seed"},
       {"fused_gemm_epilogue", "fused_gemm_epilogue", "X Y Bias"},
+      {"fused_rms_norm_quant", "rms_norm", kResidualNorm, "", "out residual_out"},
       {"fused_softmax_mask", "fused_softmax_mask", "X Mask"},
       {"fused_softmax_mask_upper_triangle"},
       {"multihead_matmul", "multihead_matmul", "Input W Bias BiasQK",
