@@ -96,6 +96,20 @@ def test_a_constant_reshape_holds_the_input_to_its_declared_size(save, suffix):
 
 
 @both_forms
+def test_a_reshape_for_the_declared_batch_holds_the_grid_that_it_flattens(save, suffix):
+    path = save(op("reshape2", X=floats(1, 2, 6, 4), shape=[1, 2, -1]), suffix)
+    assert first_output(path, ones(1, 2, 6, 4)).shape == (1, 2, 24)
+    with pytest.raises(proa.InputError, match="must be 6, but is 4"):
+        first_output(path, ones(1, 2, 4, 6))
+
+
+@both_forms
+def test_a_reshape_for_any_batch_flattens_any_grid(save, suffix):
+    path = save(op("reshape2", X=floats(1, 2, 6, 4), shape=[0, 2, -1]), suffix)
+    assert first_output(path, ones(3, 2, 4, 5)).shape == (3, 2, 20)
+
+
+@both_forms
 def test_a_squeezed_axis_must_be_1_once_an_operator_needs_the_rank(save, suffix):
     path = save(op("softmax", X=op("squeeze2", X=floats("n", "h", 3), axes=[1])), suffix)
     assert first_output(path, ones(2, 1, 3)).shape == (2, 3)

@@ -61,13 +61,9 @@ def test_picodet_agrees(picodet):
     require_agreement(*picodet.answers(picodet.inputs(1)), "the scores and the distances")
 
 
-@pytest.mark.parametrize(
-    ("shape", "complaint"),
-    [((1, 3, 608, 800), "must be"), ((2, 3, 800, 608), "must be")],
-    ids=["turned", "two pictures"],
-)
-def test_picodet_refuses_what_its_constant_reshapes_would_scramble(picodet, shape, complaint):
-    with pytest.raises(proa.InputError, match=f"reshape2 .*{complaint}"):
+@pytest.mark.parametrize("shape", [(1, 3, 608, 800), (2, 3, 800, 608)], ids=["turned", "two"])
+def test_picodet_refuses_pictures_that_its_reshapes_were_not_written_for(picodet, shape):
+    with pytest.raises(proa.InputError, match=r"reshape2 .*exported for one input size"):
         picodet.engine.run({"image": np.zeros(shape, np.float32)})
 
 

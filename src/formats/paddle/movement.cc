@@ -3,14 +3,35 @@
 #include <utility>
 
 #include "formats/paddle/converters.h"
+#include "formats/paddle/operands.h"
 
 namespace proa::core::paddle {
 namespace {
 
+/// An export for one input shape has that shape's batch written into its reshapes. Where such a
+/// reshape also flattens a grid into its wildcard, nothing in the result tells which grid that was,
+/// and a turned picture or a second one would pass for the declared input. So both are refused.
+void PinFlattenedGrid(GraphBuilder& b, Value x, const Dims& target) {
+  if (x.rank() == 0 || std::ranges::find(target, Dim(-1)) == target.end()) return;
+  const std::optional<int64_t> batch = DeclaredSize(b, x.dim(0));
+  if (x.dim(0).constant() || !batch || target[0] != *batch) return;
+  Dims grid;
+  for (const Dim& size : std::span(x.shape()).subspan(1)) {
+    if (!b.sizes().Resolve(size).constant() && DeclaredSize(b, size) > 1) grid.push_back(size);
+  }
+  if (grid.size() < 2) return;
+  grid.push_back(x.dim(0));
+  for (const Dim& size : grid) {
+    PinnedSize(b, size, Format("the model was exported for one input size, so {}", size));
+  }
+}
+
 void ConvertReshape(Site& op, GraphBuilder& b) {
   op.Ignore({"inplace"});
   const Value x = op.Input("X");
-  op.SetOutput(compose::ReshapedWithWildcards(b, x, op.Sizes("shape", {"ShapeTensor", "Shape"})));
+  Dims shape = op.Sizes("shape", {"ShapeTensor", "Shape"});
+  PinFlattenedGrid(b, x, shape);
+  op.SetOutput(compose::ReshapedWithWildcards(b, x, std::move(shape)));
 }
 
 void ConvertFlattenRange(Site& op, GraphBuilder& b) {

@@ -64,17 +64,22 @@ std::pair<Value, int64_t> OperandAndAxis(Site& op, GraphBuilder& b, std::string_
   return {x, NormalizeAxis(axis, x.rank())};
 }
 
-int64_t PinnedSize(GraphBuilder& b, const Dim& size, std::string_view subject) {
+std::optional<int64_t> DeclaredSize(GraphBuilder& b, const Dim& size) {
   const Dim resolved = b.sizes().Resolve(size);
   std::vector<int64_t> declared(b.sizes().symbols().size());
   for (const int symbol : SymbolsOf(resolved)) {
     const std::optional<int64_t> value = b.sizes().symbols()[symbol].declared;
-    Require<UnsupportedError>(value.has_value(), "{} must be fixed, but is {}", subject, size);
+    if (!value) return std::nullopt;
     declared[symbol] = *value;
   }
-  const int64_t pinned = Evaluate(resolved, declared);
-  b.sizes().RequireEqual(size, pinned, subject);
-  return pinned;
+  return Evaluate(resolved, declared);
+}
+
+int64_t PinnedSize(GraphBuilder& b, const Dim& size, std::string_view subject) {
+  const std::optional<int64_t> declared = DeclaredSize(b, size);
+  Require<UnsupportedError>(declared.has_value(), "{} must be fixed, but is {}", subject, size);
+  b.sizes().RequireEqual(size, *declared, subject);
+  return *declared;
 }
 
 }  // namespace proa::core::paddle

@@ -22,8 +22,11 @@ Value SpelledNumber(GraphBuilder& b, std::string_view text, DType dtype);
 /// X, as a vector if the attribute `flatten` is set or its rank is 0, and the axis to work along.
 std::pair<Value, int64_t> OperandAndAxis(Site& op, GraphBuilder& b, std::string_view axis_name);
 
-/// The number that the inputs' declared shapes give to a size which must be known at load. Runs are
-/// then held to it. Throws UnsupportedError if there is none.
+/// The value of a size for inputs of their declared shapes, if those fix it.
+std::optional<int64_t> DeclaredSize(GraphBuilder& b, const Dim& size);
+
+/// The same for a size that must be known at load, to which runs are then held.
+/// Throws UnsupportedError if there is none.
 int64_t PinnedSize(GraphBuilder& b, const Dim& size, std::string_view subject);
 
 /// The dtype that the attribute `dtype` gives to positions.
