@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.agreement import DisagreementError
+from bench.all_models import ALL_MODELS
 from bench.contest import hold_contest
 from bench.engines import ENGINES, Proa
 from bench.report import Report, summary
@@ -30,11 +31,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     packages = [ENGINES[name].package for name in options.engines]
     report = Report(_cpu_name(), {p: version(p) for p in packages if p}, options.seed)
-    try:
-        for name in options.rows:
-            _measure(ROWS[name], options, report)
-    except (DisagreementError, EngineError) as error:
-        print(f"error: {error} (--seed {options.seed})", file=sys.stderr)
+    failed = False
+    for name in options.rows or (ALL_MODELS if options.all_models else ROWS):
+        try:
+            _measure((ALL_MODELS | ROWS)[name], options, report)
+        except (DisagreementError, EngineError) as error:
+            print(f"error: {error} (--seed {options.seed})", file=sys.stderr)
+            report.skipped.append(f"{name}: {error}")
+            failed = True
+    if failed and not report.standings:
         return 1
 
     print(report.as_text(), end="")
@@ -45,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not report.standings:
         print("error: every row was skipped", file=sys.stderr)
         return 1
-    return 0
+    return int(failed)
 
 
 def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
@@ -58,6 +63,8 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
     if not entrants:
         report.skipped.append(f"{row.name}: none of the chosen engines reads its model")
         return
+    if row.near_ties:
+        report.skipped.append(f"the comparison of answers in {row.name}, which has near-ties")
 
     # A row's inputs depend on the seed alone, and not on which other rows or threads were chosen.
     seed = [options.seed, zlib.crc32(row.name.encode())]
@@ -94,10 +101,24 @@ def _parser() -> argparse.ArgumentParser:
         description="Times proa against its peers. Fails if their answers differ.",
     )
     add = parser.add_argument
-    for flag, table in (("--rows", ROWS), ("--engines", ENGINES)):
-        names = list(table)
-        listed = f"any of {', '.join(names)} (default: all)"
-        add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=listed)
+    others = [name for name in ALL_MODELS if name not in ROWS]
+    rows = parser.add_mutually_exclusive_group().add_argument
+    rows(
+        "--rows",
+        nargs="+",
+        choices=ROWS | ALL_MODELS,
+        metavar="NAME",
+        help=f"any of {', '.join(ROWS)} (default: all of these), or of {', '.join(others)}",
+    )
+    rows("--all-models", action="store_true", help="time every published model, each at one size")
+    add(
+        "--engines",
+        nargs="+",
+        choices=ENGINES,
+        default=list(ENGINES),
+        metavar="NAME",
+        help=f"any of {', '.join(ENGINES)} (default: all)",
+    )
     add("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N", help="default: 1 2")
     add("--rounds", type=_positive, default=5, metavar="N", help="default: 5")
     add("--seed", type=_positive, default=1 + secrets.randbits(31), help="default: a new one")

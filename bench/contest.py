@@ -68,7 +68,8 @@ def hold_contest(
         contest = _Contest(row, threads, rng, resources)
         for entrant in entrants:
             contest.admit(entrant)
-        contest.compare_answers()
+        if not row.near_ties:
+            contest.compare_answers()
         for index in range(rounds):
             contest.time_round(index)
         contest.reload(times=min(rounds, 3) - 1)

@@ -39,7 +39,7 @@ class Engine(ABC):
 
 class Proa(Engine):
     name = "proa"
-    forms = ("onnx", "paddle")
+    forms = ("onnx", "paddle", "lite")
 
     def prepare(self) -> None:
         import proa
@@ -120,12 +120,19 @@ class Paddle(Engine):
     def configure(self, config: Any) -> None:
         config.disable_onednn()
 
+    def _files(self) -> list[Path]:
+        """Paddle 1 kept the weights in one file named `params`, or in a file each."""
+        if self.model.name != "__model__":
+            return [self.model, self.model.with_suffix(".pdiparams")]
+        combined = self.model.with_name("params")
+        return [self.model, combined] if combined.exists() else [self.model.parent]
+
     def load(self) -> Run:
-        config = self._inference.Config(str(self.model), str(self.model.with_suffix(".pdiparams")))
+        config = self._inference.Config(*map(str, self._files()))
         config.disable_gpu()
         config.disable_glog_info()
         # With a PIR program, this setting makes the predictor throw.
-        config.enable_memory_optim(self.model.suffix == ".pdmodel")
+        config.enable_memory_optim(self.model.suffix != ".json")
         config.set_cpu_math_library_num_threads(self.threads)
         self.configure(config)
         predictor = self._inference.create_predictor(config)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from statistics import median
 
+from bench.all_models import ALL_MODELS
 from bench.contest import Score, Standings
 from bench.shape_costs import FIRST_RUN_LIMIT, GROWTH_LIMIT_BYTES, FirstRuns, MemoryGrowth
 from bench.suite import ROWS, TARGET_THREADS
@@ -142,7 +143,9 @@ def _growth_mb(score: Score) -> float:
 
 
 def _speed_target(standings: Standings) -> float | None:
-    return ROWS[standings.row].target if standings.threads == TARGET_THREADS else None
+    return (
+        (ALL_MODELS | ROWS)[standings.row].target if standings.threads == TARGET_THREADS else None
+    )
 
 
 def _first_runs_line(result: FirstRuns) -> list[str]:

@@ -22,6 +22,9 @@ class Row:
     # The (engine, form) pairs whose answers are known to differ from the model's own runtime's.
     # They are left out, and the report says so. Any other difference fails the run.
     known_wrong: tuple[tuple[str, str], ...] = ()
+    # Generated weights leave NMS and top-k with near-ties, so answers cannot be compared. The tests
+    # compare what enters those operators.
+    near_ties: bool = False
 
     @property
     def is_stream(self) -> bool:

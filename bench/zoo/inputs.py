@@ -116,6 +116,16 @@ class Blobs:
 
 
 @dataclass(frozen=True)
+class Features:
+    """Rows of measurements, each of about unit size."""
+
+    name: str
+
+    def __call__(self, shape: Shape, rng: Generator) -> Inputs:
+        return {self.name: rng.standard_normal(shape, dtype=np.float32)}
+
+
+@dataclass(frozen=True)
 class Scenes:
     """PaddleDetection's inputs: pictures, each with the factors by which it was resized."""
 

@@ -30,7 +30,7 @@ class Source(ABC):
 
 
 def form_of(model: Path) -> str:
-    return "onnx" if model.suffix == ".onnx" else "paddle"
+    return {".onnx": "onnx", ".nb": "lite"}.get(model.suffix, "paddle")
 
 
 @dataclass(frozen=True)

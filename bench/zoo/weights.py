@@ -59,10 +59,16 @@ def generate_weights(program_file: Path, sample: Inputs, rng: Generator) -> dict
     layers = [_layer(op) for op in ops if _kind(op) in CHANNEL_AXIS and _parameter(op, 1)]
     scales = {_parameter(op, index) for op in ops for index in SCALE_OPERANDS.get(_kind(op), ())}
     masks = declared_masks(program_file)
+    sliced = {_parameter(op, 0) for op in ops if _kind(op) == "pd_op.slice"}
 
     def initial(name: str, shape: Shape) -> Array:
         if name in masks:
             return np.asarray(rng.random(shape) < 0.9)
+        if name in sliced and len(shape) == 2:
+            # It holds attention's three projections, so no one layer can scale it.
+            return np.asarray(
+                rng.normal(0, 1 / CONVOLUTION_RMS / np.sqrt(shape[0]), shape), np.float32
+            )
         values = rng.uniform(0.75, 1.25, shape) if name in scales else rng.normal(0, 0.1, shape)
         return np.asarray(values, np.float32)
 

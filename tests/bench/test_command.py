@@ -60,3 +60,22 @@ def test_a_peer_known_to_be_wrong_is_left_out_visibly(bench, monkeypatch, capsys
 def test_a_run_that_measures_nothing_fails(bench, capsys):
     assert bench("--rows=cls-fixed") == 1
     assert "every row was skipped" in capsys.readouterr().err
+
+
+def test_all_models_goes_on_after_a_row_that_fails(bench, tmp_path, monkeypatch, capsys):
+    (tmp_path / "broken.onnx").write_bytes(b"no model")
+    broken = replace(ROWS["tiny"], name="broken", forms=(Published("broken.onnx"),))
+    monkeypatch.setattr("bench.command.ALL_MODELS", {"broken": broken, "tiny": ROWS["tiny"]})
+    assert bench("--all-models", "--engines=proa") == 1
+
+    output = capsys.readouterr()
+    assert "Skipped broken: proa (onnx) failed" in output.out
+    assert "tiny, threads 1: proa " in output.err
+
+
+def test_answers_with_near_ties_are_not_compared_and_the_report_says_so(bench, monkeypatch, capsys):
+    monkeypatch.setitem(ENGINES, "proa", fake_engines.Ours)
+    monkeypatch.setitem(ENGINES, "wrong", fake_engines.SlightlyWrong)
+    monkeypatch.setitem(ROWS, "tiny", replace(ROWS["tiny"], near_ties=True))
+    assert bench("--rows=tiny", "--engines", "wrong", "proa") == 0
+    assert "Skipped the comparison of answers in tiny" in capsys.readouterr().out
