@@ -25,6 +25,11 @@ proa_provide(protozero AS proa_protozero HEADER protozero/pbf_reader.hpp HEADERS
   DEBIAN libprotozero-dev
   SOURCE GIT_REPOSITORY https://github.com/mapbox/protozero.git GIT_TAG v1.7.1 GIT_SHALLOW ON)
 
+proa_provide(flatbuffers AS proa_flatbuffers VERSION 23.1 TARGET flatbuffers::flatbuffers
+  HEADERS_IN include
+  CONDA flatbuffers=25.12.19
+  SOURCE GIT_REPOSITORY https://github.com/google/flatbuffers.git GIT_TAG v25.12.19 GIT_SHALLOW ON)
+
 proa_provide(magic_enum AS proa_magic_enum VERSION 0.9.7 TARGET magic_enum::magic_enum
   HEADERS_IN include
   CONDA magic_enum=0.9.8
@@ -56,5 +61,5 @@ endif()
 
 set(PROA_tensor_LIBRARIES proa_miniz)
 set(PROA_ops_LIBRARIES proa_magic_enum)
-set(PROA_formats_LIBRARIES proa_json proa_protozero proa_xxhash)
+set(PROA_formats_LIBRARIES proa_flatbuffers proa_json proa_protozero proa_xxhash)
 set(PROA_cpu_LIBRARIES proa_highway)

@@ -141,7 +141,8 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
   const auto fits = [](const WindowAxis& axis) {
     return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  if (!LayerKernel::CanPack(node) || op.groups != 1 || !fits(op.window.y) || !fits(op.window.x))
+  if (!LayerKernel::CanPack(node) || op.exact || op.groups != 1 || !fits(op.window.y) ||
+      !fits(op.window.x))
     return nullptr;
   const ShapeSpan channels = ConstantOperand(node, kLayerWeights).shape.last(2);
   if (std::ranges::min(channels) < kFewestChannels || Product(channels) > kMostPairs)

@@ -14,6 +14,7 @@ namespace {
 using Path = std::filesystem::path;
 
 constexpr std::string_view kAModel = "a Paddle or ONNX model";
+constexpr std::string_view kLiteWeights = "param.nb";
 
 bool Exists(const Path& path) {
   std::error_code ignored;
@@ -40,12 +41,7 @@ std::vector<Path> FilesIn(const Path& folder) {
   return files;
 }
 
-Content ContentOf(const Path& file) {
-  const Content content = Sniff(ReadModelFile(file, kSniffedBytes).text());
-  // The oldest of these have no header to tell them by.
-  const bool unmarked = content == Content::kUnknown || content == Content::kPaddleWeights;
-  return unmarked && HasExtension(file, {".nb"}) ? Content::kPaddleLite : content;
-}
+Content ContentOf(const Path& file) { return Sniff(ReadModelFile(file, kSniffedBytes).text()); }
 
 [[noreturn]] void RefuseFile(const Path& file) {
   const Content content = ContentOf(file);
@@ -137,13 +133,17 @@ Path LocateModel(const Path& path) {
   if (std::filesystem::is_directory(path, ignored)) {
     return Choose(
         path, [](const Path&) { return true; },
-        Format("{}: the folder holds no model (.json, .pdmodel or .onnx)", path.string()));
+        Format("{}: the folder holds no model (.json, .pdmodel, .nb or .onnx)", path.string()));
   }
   const Content content = ContentOf(path);
   if (IsModel(content)) return path;
   if (HasExtension(path, {".yml", ".yaml"})) return ModelOfSettings(path);
   if (path.native().ends_with(".pdiparams.info")) {
     return ModelOfWeights(Path(path).replace_extension());
+  }
+  if (const Path program = path.parent_path() / "__model__.nb";
+      path.filename() == kLiteWeights && Exists(program)) {
+    return program;
   }
   if (HasExtension(path, {".pdiparams"}) ||
       (content == Content::kPaddleWeights && !path.has_extension())) {
@@ -153,6 +153,7 @@ Path LocateModel(const Path& path) {
 }
 
 Path WeightsOf(const Path& program) {
+  if (HasExtension(program, {".nb"})) return program.parent_path() / kLiteWeights;
   // Paddle 1.x leaves the name to the exporter.
   if (program.filename() == "__model__" || program.filename() == "model") {
     for (const std::string_view name : {"__params__", "params", "weights"}) {

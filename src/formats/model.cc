@@ -4,6 +4,7 @@
 #include "formats/locate.h"
 #include "formats/onnx/import.h"
 #include "formats/paddle/import.h"
+#include "formats/paddle/lite/import.h"
 #include "formats/paddle/parameters.h"
 #include "formats/paddle/pir.h"
 #include "formats/paddle/pir_signatures.h"
@@ -77,7 +78,11 @@ Model Guarded(std::string_view name, FunctionRef<Model()> read) {
 Model ReadModel(const std::filesystem::path& path) {
   return Guarded(path.native(), [&] {
     const std::filesystem::path file = LocateModel(path);
-    return Read({file.string(), ReadModelFile(file), file},
+    const Source source = {file.string(), ReadModelFile(file), file};
+    if (IsPaddleLite(Sniff(source.bytes.text()))) {
+      return Within(source, [&] { return paddle::lite::Import(source.bytes, file); });
+    }
+    return Read(source,
                 [&](const paddle::Program& program) { return WeightsBeside(file, program); });
   });
 }
@@ -87,6 +92,9 @@ Model ReadModel(std::span<const std::byte> model, std::span<const std::byte> par
     const Source source = {"the model in memory", CopyBytes(model)};
     Require(params.empty() || Sniff(source.bytes.text()) != Content::kOnnx,
             "{}: an ONNX model holds its own weights, but params were given", source.name);
+    if (IsPaddleLite(Sniff(source.bytes.text()))) {
+      return Within(source, [&] { return paddle::lite::Import(source.bytes, CopyBytes(params)); });
+    }
     return Read(source, [&](const paddle::Program& program) {
       Require(!params.empty() || program.parameters.empty(),
               "{}: the weights are missing: give the contents of the .pdiparams file as params",

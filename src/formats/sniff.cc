@@ -31,10 +31,17 @@ bool IsProgramDesc(std::string_view start) {
   return last < start.size() && start.substr(last + 1).starts_with("\x08\x00\x10"sv);
 }
 
-/// A 16-bit format version, and then the converter's version as text.
-bool IsPaddleLite(std::string_view start) {
-  return start.size() > 2 && IsAmong(start[0], "\0\1\2"sv) && start[1] == 0 &&
-         IsAmong(start[2], "v0123456789abcdef");
+/// A 16-bit format version, and then the converter's release or commit as text.
+bool HasPaddleLiteHeader(std::string_view start) {
+  constexpr unsigned char kLatestConceivable = 8;
+  const auto is_printable = [](char byte) { return byte > ' ' && byte <= '~'; };
+  return start.size() > 3 && static_cast<unsigned char>(start[0]) <= kLatestConceivable &&
+         start[1] == 0 && std::ranges::all_of(start.substr(2, 2), is_printable);
+}
+
+/// A 64-bit count of blocks, and then the first one's idx of 0 and its parent_idx of -1.
+bool IsPaddleLiteProgram(std::string_view start) {
+  return start.size() > 2 && start.substr(2).starts_with("\0\0\0\0\0\0\0\0\0\0\xff\xff\xff\xff"sv);
 }
 
 Content SniffText(std::string_view text) {
@@ -59,7 +66,8 @@ std::string_view Explanation(Content content) {
     case Content::kProgramDesc:
     case Content::kPir: return "it is a Paddle program";
     case Content::kPaddleWeights: return "it holds Paddle weights, without their program";
-    case Content::kPaddleLite: return "it is a Paddle-Lite .nb model";
+    case Content::kPaddleLite:
+    case Content::kPaddleLiteProgram: return "it is a Paddle-Lite .nb model";
     case Content::kPickle:
       return "it is a Python pickle, such as the training state in a .pdparams file; export the "
              "model for inference first";
@@ -81,7 +89,8 @@ Content Sniff(std::string_view file) {
   if (start.empty()) return Content::kEmpty;
   if (IsOnnx(start)) return Content::kOnnx;
   if (IsProgramDesc(start)) return Content::kProgramDesc;
-  if (IsPaddleLite(start)) return Content::kPaddleLite;
+  if (HasPaddleLiteHeader(start)) return Content::kPaddleLite;
+  if (IsPaddleLiteProgram(start)) return Content::kPaddleLiteProgram;
   if (start.starts_with("\0\0\0\0"sv)) return Content::kPaddleWeights;
   if (start.size() > 1 && start[0] == '\x80' && IsAmong(start[1], "\2\3\4\5")) {
     return Content::kPickle;
@@ -94,9 +103,6 @@ Content Sniff(std::string_view file) {
 }
 
 void Refuse(Content content, std::string_view wanted) {
-  Require<UnsupportedError>(content != Content::kPaddleLite,
-                            "Paddle-Lite .nb models are not supported; load the Paddle model that "
-                            "this one was made from");
   Fail("not {}: {}", wanted, Explanation(content));
 }
 

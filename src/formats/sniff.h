@@ -10,9 +10,10 @@ enum class Content : uint8_t {
   kOnnx,
   kProgramDesc,
   kPir,
+  kPaddleLite,
+  kPaddleLiteProgram,  ///< The oldest layout, whose weights are in other files.
   kPaddleWeights,
   // What users have in place of a model.
-  kPaddleLite,
   kPickle,
   kLfsPointer,
   kWebPage,
@@ -28,8 +29,10 @@ inline constexpr size_t kSniffedBytes = 1024;
 /// Tells what a file is from its start.
 Content Sniff(std::string_view file);
 
-inline bool IsModel(Content content) {
-  return content == Content::kOnnx || content == Content::kProgramDesc || content == Content::kPir;
+inline bool IsModel(Content content) { return content < Content::kPaddleWeights; }
+
+inline bool IsPaddleLite(Content content) {
+  return content == Content::kPaddleLite || content == Content::kPaddleLiteProgram;
 }
 
 /// Throws an error that says what the file is instead of `wanted`, and what to do about it.

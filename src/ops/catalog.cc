@@ -33,8 +33,7 @@ std::span<const Op> OperatorSet() {
                            Gather(),       LayerNorm(), Linear(),    MatMul(),        Pool(),
                            Lstm(),         Reduce(),    Reshape(),   Resize(),        Sizes(),
                            Slice(),        Softmax(),   Transpose(), Unary(),         Viterbi()};
-    for (const auto& family :
-         {ControlOperators(), GeneralOperators(), QuantizationOperators(), VisionOperators()}) {
+    for (const auto& family : {ControlOperators(), GeneralOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Op::name);

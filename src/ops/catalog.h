@@ -12,7 +12,6 @@ std::span<const Op> OperatorSet();
 
 // Families that list their own operators.
 std::vector<Op> ControlOperators();
-std::vector<Op> QuantizationOperators();
 std::vector<Op> VisionOperators();
 std::vector<Op> SequenceOperators();
 

@@ -64,7 +64,8 @@ Dims ResolvedAtRunTime(GraphBuilder& b, Value x, const Dims& shape, bool zero_co
 }  // namespace
 
 Value CastTo(GraphBuilder& b, Value x, DType dtype) {
-  if (dtype == DType::kFloat32) x = b.Widened(x);
+  const Cast* earlier = ProducedBy<Cast>(x);
+  if (dtype == DType::kFloat32 && earlier != nullptr && earlier->optional) x = OperandOf(x);
   return x.dtype() == dtype ? x : b.Apply(Cast{dtype}, {x});
 }
 

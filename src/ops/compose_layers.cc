@@ -117,7 +117,7 @@ std::vector<int64_t> TapCounts(Value weights) {
 Value Convolved(GraphBuilder& b, Value x, const Filters& filters) {
   CheckFilters(x, filters);
   if (x.rank() > 4) return ConvolvedByPlanes(b, x, filters);
-  const Conv conv = {filters.windows.Plane(), filters.groups};
+  const Conv conv = {filters.windows.Plane(), filters.groups, {}, filters.exact};
   const Value weights = ConvWeights(b, PlaneWeights(b, filters.weights));
   return OnImages(b, x, [&](Value image) { return b.Apply(conv, {image, weights, filters.bias}); });
 }

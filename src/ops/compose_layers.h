@@ -16,6 +16,8 @@ struct Filters {
   int64_t groups = 1;
   /// One for each spatial axis.
   Windows windows;
+  /// As in Conv.
+  bool exact = false;
 };
 
 /// The sizes of the weights' spatial axes. Throws UnsupportedError if they vary.

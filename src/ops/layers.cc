@@ -112,6 +112,7 @@ void Conv::Visit(Fields& field) {
   field("window", window);
   field("groups", groups);
   field("epilogue", epilogue);
+  field("exact", exact);
 }
 
 TensorType Conv::Infer(const Operands& in) const {

@@ -48,6 +48,8 @@ struct Conv {
   Window window = {};
   int64_t groups = 1;
   Epilogue epilogue = {};
+  /// Asks for plain sums of products, which lose nothing while they are small whole numbers.
+  bool exact = false;
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "formats/samples.h"
 
 namespace proa::core::samples {
@@ -9,12 +10,18 @@ struct Files {
   std::string params;
 };
 
+Files Lite(int meta_version) {
+  const Bytes file =
+      ReadFile(Format("{}/tests/data/lite/meta{}.nb", PROA_SOURCE_DIR, meta_version));
+  return {Format("Lite{}", meta_version), std::string(file.text()), ""};
+}
+
 class Damage : public testing::TestWithParam<Files> {};
 
 INSTANTIATE_TEST_SUITE_P(, Damage,
                          testing::Values(Files{"Onnx", Onnx(), ""},
                                          Files{"ProgramDesc", ProgramDesc(), Weights()},
-                                         Files{"Pir", Pir(), Weights()}),
+                                         Files{"Pir", Pir(), Weights()}, Lite(0), Lite(1), Lite(2)),
                          [](const auto& info) { return info.param.name; });
 
 TEST_P(Damage, EveryTruncationOfTheModelIsAModelError) {

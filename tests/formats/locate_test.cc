@@ -158,13 +158,6 @@ TEST_F(Locate, NeverTakesANeighbourForAForeignFile) {
   EXPECT_THAT(Reading("config.json"), Refused<ModelError>("config.json", "JSON"));
 }
 
-TEST_F(Locate, RefusesPaddleLite) {
-  Write("renamed", "\2\0v2.10"s);
-  Write("old/__model__.nb", "\1\0\0\0"s);
-  EXPECT_THAT(Reading("renamed"), Refused<UnsupportedError>("renamed", "Paddle-Lite"));
-  EXPECT_THAT(Reading("old"), Refused<UnsupportedError>("__model__.nb", "Paddle-Lite"));
-}
-
 TEST_F(Locate, BlamesTheWeightsFileForItsFaults) {
   Write("m.json", Pir());
   const std::pair<std::string, std::string> cases[] = {

@@ -216,7 +216,14 @@ void ConvertPRelu(Site& op, GraphBuilder& b) {
     for (int64_t axis = 1; axis < x.rank(); ++axis) shape[axis] = x.dim(axis);
   }
   for (Dim& size : shape) size = b.sizes().Resolve(size);
-  const Value alpha = compose::Reshaped(b, op.Input("Alpha"), std::move(shape));
+  Value alpha = op.Input("Alpha");
+  // Paddle-Lite has an alpha for each item of the batch. If it has just one, they share it.
+  if (op.Flag("alpha_per_item") && mode == "element" && x.rank() > 0 && alpha.rank() > 0 &&
+      (alpha.rank() != x.rank() || alpha.dim(0) != 1)) {
+    shape[0] = x.dim(0);
+    alpha = compose::Sliced(b, compose::Flatten(b, alpha, 0, -1), 0, 0, Product(shape));
+  }
+  alpha = compose::Reshaped(b, alpha, std::move(shape));
   op.SetOutput(b.Apply(Binary{Binary::Fn::kPRelu}, {x, alpha}));
 }
 

@@ -6,8 +6,8 @@ const ConverterTable<Site>& Converters() {
   static const ConverterTable<Site> kTable = {
       ActivationConverters(),    AnchorConverters(),    BroadcastingConverters(),
       ControlConverters(),       DetectionConverters(), DiagonalConverters(),
-      ElementwiseConverters(),   ImageConverters(),     IndexingConverters(),
-      LiteConverters(),          LogicConverters(),     MovementConverters(),
+      ElementwiseConverters(),   FusedConverters(),     ImageConverters(),
+      IndexingConverters(),      LogicConverters(),     MovementConverters(),
       NormalizationConverters(), OrderingConverters(),  PixelConverters(),
       PoolingConverters(),       ProductConverters(),   ProposalConverters(),
       QuantizationConverters(),  RandomConverters(),    RecurrentConverters(),

@@ -4,6 +4,7 @@
 
 #include "formats/paddle/control.h"
 #include "formats/paddle/converters.h"
+#include "formats/paddle/fusions.h"
 #include "formats/paddle/pir_signatures.h"
 #include "formats/size_names.h"
 #include "formats/weights.h"
@@ -90,6 +91,7 @@ void RequireConvertible(const Program& program) {
 }
 
 Model Import(Program program, const std::vector<Tensor>& parameters) {
+  Unfuse(program);
   Model model = {.info = program.info};
   GraphBuilder b(model.graph);
   Scope scope(program);

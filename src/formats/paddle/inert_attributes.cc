@@ -11,19 +11,19 @@ bool IsInert(std::string_view name) {
       "@ENABLE_CACHE_RUNTIME_CONTEXT@", "name", "op_callstack", "op_dist_attr", "op_namescope",
       "op_role", "op_role_var", "stop_gradient", "struct_name",
       // Where an operator runs, and with which library.
-      "exhaustive_search", "force_cpu", "op_device", "place", "place_type", "use_cudnn",
+      "exhaustive_search", "force_cpu", "inplace", "op_device", "place", "place_type", "use_cudnn",
       "use_mkldnn", "use_onednn", "workspace_size_MB",
-      // Notes for quantizers, and for oneDNN's kernels in reduced precision.
-      "Scale_in", "Scale_in_eltwise", "Scale_out", "Scale_weights", "Scale_x", "Scale_y",
-      "force_fp32_output", "mkldnn_data_type", "onednn_data_type", "out_threshold", "skip_quant",
-      "use_quantizer", "with_quant_attr", "x_data_format", "y_data_format",
-      // Parameters of fusions, whose switches are checked.
-      "fuse_alpha", "fuse_beta", "fuse_brelu_threshold",
+      // Notes for quantizers, and for kernels in reduced precision.
+      "activation_bits", "enable_int8", "mkldnn_data_type", "onednn_data_type", "out_threshold",
+      "quantization_type", "skip_quant", "support_int8", "use_quantizer", "weight_bits",
+      "with_quant_attr", "x_data_format", "y_data_format",
       // For gradients.
       "use_addto",
   };
   // clang-format on
-  return kInert.contains(name);
+  // A quantizer notes the range of each operand and result, as in "Output0_threshold".
+  const bool is_range = name.ends_with("_threshold") && name[0] >= 'A' && name[0] <= 'Z';
+  return is_range || kInert.contains(name);
 }
 
 bool IsIdleFusion(std::string_view name, const Attributes::Content& content) {

@@ -1,8 +1,8 @@
 #include "formats/paddle/parameters.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "formats/cursor.h"
 #include "formats/paddle/program_desc.h"
 #include "formats/sniff.h"
 #include "formats/weights.h"
@@ -11,40 +11,19 @@
 namespace proa::core::paddle {
 namespace {
 
-class Cursor {
- public:
-  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
-
-  size_t remaining() const { return rest_.size(); }
-
-  std::string_view Take(size_t size) {
-    Require(size <= rest_.size(),
-            "the file is cut short, or is another model's: {} bytes are needed, and {} are left",
-            size, rest_.size());
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
-  }
-
-  template <class T>
-  T Take() {
-    const std::string_view bytes = Take(sizeof(T));
-    T value;
-    std::memcpy(&value, bytes.data(), bytes.size());
-    return value;
-  }
-
- private:
-  std::string_view rest_;
-};
-
-bool Fits(const Shape& stored, const Shape& declared) {
-  // Exporters disagree on whether a scalar, or a placeholder with no elements, has an axis.
-  const auto is_slight = [](const Shape& shape) {
-    return shape.empty() || (shape.size() == 1 && shape[0] <= 1);
+bool Fits(Shape stored, Shape declared) {
+  const auto agree = [&] {
+    return std::ranges::equal(stored, declared,
+                              [](int64_t a, int64_t b) { return a == b || b < 0; });
   };
-  return (is_slight(stored) && is_slight(declared)) ||
-         std::ranges::equal(stored, declared, [](int64_t a, int64_t b) { return a == b || b < 0; });
+  if (agree()) return true;
+  // Exporters disagree on whether a scalar or a list of scales has axes of size 1, and on whether a
+  // placeholder with no elements has an axis.
+  for (Shape* shape : {&stored, &declared}) {
+    std::erase(*shape, 1);
+    if (*shape == Shape{0}) shape->clear();
+  }
+  return agree();
 }
 
 void TakeVersion(Cursor& cursor) {
@@ -61,7 +40,10 @@ Tensor TakeTensor(Cursor& cursor, const Bytes& file, const Variable& declared) {
   Variable stored;
   ReadTensorDesc(cursor.Take(cursor.Take<uint32_t>()), stored);
   if (!stored.dtype) Fail("the file is damaged: the element type is unknown");
-  Require(stored.dtype == declared.dtype && Fits(stored.shape, declared.shape),
+  // Paddle's quantizers store integers without changing the declaration.
+  const bool is_quantized = declared.dtype == DType::kFloat32 &&
+                            (stored.dtype == DType::kInt8 || stored.dtype == DType::kInt16);
+  Require((stored.dtype == declared.dtype || is_quantized) && Fits(stored.shape, declared.shape),
           "the file holds {} {} where the program declares {} {}; are these another model's "
           "weights?",
           *stored.dtype, Listed(stored.shape), declared.dtype.value_or(*stored.dtype),
@@ -79,7 +61,7 @@ std::vector<Tensor> ReadParameters(const Program& program, const Bytes& file) {
       content != Content::kPaddleWeights && (file.size == 0 || file.text()[0] != 0)) {
     Refuse(content, "Paddle weights");
   }
-  Cursor cursor(file.text());
+  Cursor cursor(file.text(), "another model's");
   std::vector<Tensor> tensors;
   for (const VariableId id : program.parameters) {
     const Variable& declared = program.variables[id];

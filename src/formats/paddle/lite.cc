@@ -1,7 +1,0 @@
-#include "formats/paddle/converters.h"
-
-namespace proa::core::paddle {
-
-Family LiteConverters() { return {}; }
-
-}  // namespace proa::core::paddle

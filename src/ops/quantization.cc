@@ -1,7 +1,0 @@
-#include "ops/catalog.h"
-
-namespace proa::core {
-
-std::vector<Op> QuantizationOperators() { return {}; }
-
-}  // namespace proa::core

@@ -1,0 +1,131 @@
+"""Published Paddle-Lite models, against Paddle 2.6 running the same operators."""
+
+import itertools
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import proa
+from bench import paddle2
+
+REPOSITORY = Path(__file__).parents[2]
+PICTURES = {
+    "joint": "word-joint/word_1.png",
+    "page": "page-en/img_12.jpg",
+    "pain": "word-pain/word_10.png",
+    "scene": "scene-ch/test.jpg",
+    "word": "word-ch/word_1.jpg",
+}
+SENTENCES = ["百度是一家高科技公司", "今天天气很好"]
+# The pictures of a batch, and their height and width. One detector has its batch size built in.
+BATCHES = {
+    "face-detect-two-file": (["scene", "page"], 128, 160),
+    "face-detect-v2.10rc": (["scene"], 240, 320),
+    "lac-v0": (SENTENCES,),
+    "mask-classifier-v0": (["scene", "page"], 128, 128),
+    "mask-classifier-v2.10rc": (["scene", "page"], 128, 128),
+    "ppocr-mobile-v2-cls-int8": (["joint", "word"], 48, 192),
+    "ppocr-mobile-v2-det-int8": (["scene", "page"], 96, 128),
+    "ppocr-mobile-v2-rec-int8": (["joint", "word"], 32, 100),
+}
+CASES = [(name, size) for name, (items, *_) in BATCHES.items() for size in range(1, len(items) + 1)]
+
+
+def pixels(models, picture, height, width=None):
+    """As PP-OCR's recognizers take them: BGR, from -1 to 1."""
+    with Image.open(models / "images" / PICTURES[picture]) as photograph:
+        size = (width or round(height * photograph.width / photograph.height), height)
+        rgb = np.asarray(photograph.convert("RGB").resize(size), np.float32)
+    return rgb.transpose(2, 0, 1)[None, ::-1] / 127.5 - 1
+
+
+def batch_of(models, name, size):
+    """The model's one input, and its offsets if it is ragged."""
+    items, *sides = BATCHES[name]
+    if sides:
+        return np.concatenate([pixels(models, item, *sides) for item in items[:size]]), None
+    lines = (models / "lite" / name / "word.dic").read_text(encoding="utf-8").splitlines()
+    ids = {word: int(id) for id, word in (line.split("\t") for line in lines)}
+    x = np.array([[ids[character]] for character in "".join(items[:size])], np.int64)
+    return x, np.cumsum([0, *map(len, items[:size])])
+
+
+def run(engine, x, offsets=None):
+    ragged = x if offsets is None else proa.Ragged(x, [offsets])
+    return [
+        np.asarray(getattr(y, "values", y))
+        for y in engine.run({engine.inputs[0].name: ragged}).values()
+    ]
+
+
+@pytest.fixture(scope="module")
+def expected(shared_models, tmp_path_factory):
+    """Paddle's outputs for each case. For an 8-bit model, those without rounding follow."""
+    folder, arguments = tmp_path_factory.mktemp("lite"), []
+    for name, size in CASES:
+        x, offsets = batch_of(shared_models, name, size)
+        inputs = folder / f"{name}-{size}-inputs.npz"
+        np.savez(inputs, x=x, **({} if offsets is None else {"lod": offsets}))
+        model = min((shared_models / "lite" / name).glob("*.nb"))
+        arguments += [model, inputs, folder / f"{name}-{size}.npz"]
+    command = [paddle2.python(), "-m", "tests.lite.paddle_oracle", *arguments]
+    subprocess.run(command, cwd=REPOSITORY, check=True)
+    return {case: list(np.load(folder / "{}-{}.npz".format(*case)).values()) for case in CASES}
+
+
+@pytest.mark.parametrize(("name", "size"), CASES)
+def test_agrees_with_paddle(name, size, shared_models, expected):
+    engine = proa.load(shared_models / "lite" / name)
+    outputs = run(engine, *batch_of(shared_models, name, size))
+    if name.endswith("int8"):
+        # A last bit can tip a value into the next level, and layer by layer others follow. Two
+        # runs then differ as two independent roundings do: by up to the sum of their errors.
+        rounded, unrounded = expected[name, size]
+        assert outputs[0].shape == rounded.shape
+        assert np.linalg.norm(outputs[0] - rounded) <= 2 * np.linalg.norm(unrounded - rounded)
+    else:
+        for actual, wanted in zip(outputs, expected[name, size], strict=True):
+            np.testing.assert_allclose(actual, wanted, 1e-4, 1e-4, strict=True)
+
+
+def test_every_model_is_checked(shared_models):
+    assert {folder.name for folder in (shared_models / "lite").iterdir()} == set(BATCHES)
+
+
+@pytest.fixture(scope="module")
+def ocr(shared_models):
+    """The INT8 detector, classifier and recognizer."""
+    folders = [f"ppocr-mobile-v2-{part}-int8" for part in ("det", "cls", "rec")]
+    return [proa.load(shared_models / "lite" / folder) for folder in folders]
+
+
+def read_line(models, recognizer, x):
+    keys = models / "lite" / "ppocr-mobile-v2-rec-int8" / "ppocr_keys_v1.txt"
+    alphabet = ["", *keys.read_text(encoding="utf-8").splitlines(), " "]
+    classes = run(recognizer, x)[0][0].argmax(axis=1)
+    return "".join(alphabet[index] for index, _ in itertools.groupby(classes))
+
+
+@pytest.mark.parametrize(
+    ("picture", "text"), [("joint", "JOINT"), ("pain", "PAIN"), ("word", "韩国小馆")]
+)
+def test_the_int8_recognizer_reads(picture, text, shared_models, ocr):
+    assert read_line(shared_models, ocr[2], pixels(shared_models, picture, 32)) == text
+
+
+@pytest.mark.parametrize("picture", ["joint", "pain", "word"])
+def test_the_int8_classifier_tells_which_way_is_up(picture, shared_models, ocr):
+    upright = pixels(shared_models, picture, 48, 192)
+    (scores,) = run(ocr[1], np.concatenate([upright, upright[:, :, ::-1, ::-1]]))
+    assert scores.argmax(axis=1).tolist() == [0, 1]
+
+
+def test_the_int8_detector_finds_a_word_on_a_page(shared_models, ocr):
+    word = pixels(shared_models, "word", 32, 128)
+    page = np.pad(word, [(0, 0), (0, 0), (96, 32), (32, 96)], "median")
+    rows, columns = np.nonzero(run(ocr[0], 2 * page)[0][0, 0] > 0.3)
+    assert 96 <= rows.min() < rows.max() < 128
+    assert 32 <= columns.min() < 64 < 128 < columns.max() < 160

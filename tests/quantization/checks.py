@@ -1,0 +1,19 @@
+"""What is asked of every quantized model."""
+
+import numpy as np
+
+from tests.build_tree import report
+
+
+def assert_within_rounding(actual, expected, unquantized):
+    """In a shallow network few values tip into the next level, so two runtimes are closer to each
+    other than either is to the network before it was quantized."""
+    assert actual.shape == expected.shape
+    assert np.linalg.norm(actual - expected) <= np.linalg.norm(unquantized - expected) / 2
+
+
+def portable_layers(model):
+    """The layers that have no tuned kernel, as any would whose weights were not constant."""
+    steps = report("inspect", "--plan", model)["plan"]
+    layers = ("Conv", "Linear", "MatMul")
+    return [s for s in steps if s["operation"].startswith(layers) and s["kernel"] == "portable"]

@@ -1,0 +1,66 @@
+"""Whole models as Paddle's quantizers write them."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import paddle
+import pytest
+from paddle.base import core
+
+import proa
+from bench import paddle2
+from tests.build_tree import ROOT
+from tests.quantization.checks import assert_within_rounding, portable_layers
+
+ROUNDED = [
+    "frozen",
+    "frozen-per-tensor",
+    "linear",
+    "onednn",
+    "simulated",
+    "simulated-linear",
+    "unfrozen",
+]
+UNROUNDED = ["onednn-float", "weights-8", "weights-8-dequantized", "weights-16"]
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    root = tmp_path_factory.mktemp("quantized")
+    command = [paddle2.python(), "-m", "tests.quantization.paddle_quantizers", root]
+    subprocess.run(command, cwd=ROOT, check=True)
+    return root
+
+
+def outputs(folder):
+    """Those of proa and of Paddle."""
+    (y,) = proa.load(folder).run({"x": np.load(folder / "x.npy")}).values()
+    assert portable_layers(folder) == []
+    return y, np.load(folder / "y.npy")
+
+
+@pytest.mark.parametrize("form", ROUNDED)
+def test_agrees_with_paddle_within_rounding(form, models):
+    assert_within_rounding(*outputs(models / form), np.load(models / "float" / "y.npy"))
+
+
+@pytest.mark.parametrize("form", UNROUNDED)
+def test_agrees_with_paddle_where_only_weights_are_rounded(form, models):
+    np.testing.assert_allclose(*outputs(models / form), 1e-4, 1e-4)
+
+
+def test_weights_that_are_stored_rounded_for_onednn(models):
+    """Paddle 2.6 misreads this form, so the measure is the error of the same with 7-bit weights."""
+    actual, _ = outputs(models / "onednn-rounded")
+    coarser, unquantized = (np.load(models / form / "y.npy") for form in ("onednn", "float"))
+    assert np.linalg.norm(actual - unquantized) <= np.linalg.norm(coarser - unquantized)
+
+
+@pytest.mark.parametrize("form", ["frozen", "linear", "simulated-linear"])
+def test_agrees_once_paddle_3_has_translated_it_to_pir(form, models, tmp_path):
+    folder = shutil.copytree(models / form, tmp_path / form)
+    description = core.ProgramDesc((folder / "model.pdmodel").read_bytes())
+    core.serialize_pir_program(paddle.pir.translate_to_pir(description), str(folder / "model.json"))
+    (folder / "model.pdmodel").unlink()
+    assert_within_rounding(*outputs(folder), np.load(models / "float" / "y.npy"))
