@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto
 
-from tests.converters import onnx_image_cases
+from tests.converters import onnx_image_cases, onnx_quantization_cases
 from tests.converters.onnx_models import node
 from tests.converters.operands import (
     f32,
@@ -182,3 +182,4 @@ PRODUCTS = [
 ]
 
 CASES = ELEMENTWISE + SOURCES + MOVEMENT + REDUCTIONS + PRODUCTS + onnx_image_cases.CASES
+CASES += onnx_quantization_cases.CASES

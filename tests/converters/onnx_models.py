@@ -52,7 +52,8 @@ def build(root):
             key: numpy_helper.from_array(value) if isinstance(value, np.ndarray) else value
             for key, value in each.attributes.items()
         }
-        nodes.append(helper.make_node(each.type, names, results, **attributes))
+        domain, _, type = each.type.rpartition(".")
+        nodes.append(helper.make_node(type, names, results, domain=domain, **attributes))
         return results
 
     outputs = [helper.make_empty_tensor_value_info(name) for name in add(root)]
@@ -63,5 +64,5 @@ def build(root):
         for name, operand in inputs.items()
     ]
     graph = helper.make_graph(nodes, "case", declared, outputs, initializers)
-    opsets = [helper.make_opsetid("", root.opset)]
+    opsets = [helper.make_opsetid("", root.opset), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=10), inputs

@@ -4,12 +4,12 @@ namespace proa::core::onnx {
 
 const ConverterTable<Site>& Converters() {
   static const ConverterTable<Site> kTable = {
-      ControlConverters(),       DetectionConverters(), ElementwiseConverters(),
-      ImageConverters(),         IndexingConverters(),  MovementConverters(),
-      NormalizationConverters(), ProductConverters(),   QuantizationConverters(),
-      RecurrentConverters(),     ReductionConverters(), SamplingConverters(),
-      SequenceConverters(),      SignalConverters(),    SourceConverters(),
-      TransformerConverters(),
+      ControlConverters(),      DetectionConverters(),     ElementwiseConverters(),
+      ImageConverters(),        IndexingConverters(),      MicrosoftQuantizationConverters(),
+      MovementConverters(),     NormalizationConverters(), ProductConverters(),
+      QuantizationConverters(), RecurrentConverters(),     ReductionConverters(),
+      SamplingConverters(),     SequenceConverters(),      SignalConverters(),
+      SourceConverters(),       TransformerConverters(),
   };
   return kTable;
 }

@@ -15,6 +15,7 @@ Family DetectionConverters();
 Family ElementwiseConverters();
 Family ImageConverters();
 Family IndexingConverters();
+Family MicrosoftQuantizationConverters();
 Family MovementConverters();
 Family NormalizationConverters();
 Family ProductConverters();

@@ -168,8 +168,9 @@ void ConvertBlocks(Site& op, GraphBuilder& b) {
 
 }  // namespace
 
-Value Convolution(Site& op, GraphBuilder& b, Value x, Value weights, Value bias) {
-  const Filters filters = ReadFilters(op, x, weights, bias);
+Value Convolution(Site& op, GraphBuilder& b, Value x, Value weights, Value bias, bool exact) {
+  Filters filters = ReadFilters(op, x, weights, bias);
+  filters.exact = exact;
   return ToChannelsFirst(b, Convolved(b, ToChannelsLast(b, x), filters));
 }
 

@@ -25,6 +25,11 @@ class Site : public Attributes {
   Site(Attributes attributes, Values inputs, size_t output_count, int64_t opset,
        TensorReader& tensors, std::vector<Subgraph> subgraphs);
 
+  /// A node with the same attributes, for a converter that hands its work on to another.
+  Site With(Values inputs, size_t output_count, int64_t opset) const {
+    return {*this, std::move(inputs), output_count, opset, *tensors_, {}};
+  }
+
   int64_t opset() const { return opset_; }
 
   /// Throws ModelError if the input is missing.
