@@ -64,12 +64,12 @@ class PoolKernel final : public ImageKernel {
 
 class AdaptivePoolKernel final : public ImageKernel {
  public:
-  AdaptivePoolKernel(const AdaptivePool& op, Isa isa) : op_(op), routines_(&PixelsFor(isa)) {}
+  AdaptivePoolKernel(PoolKind kind, Isa isa) : kind_(kind), routines_(&PixelsFor(isa)) {}
 
   Traits TraitsFor(const Images& images) const override {
     const Image& input = images.input();
-    return {
-        PixelCycles(input, CeilDiv(input.height, op_.size[0]) * CeilDiv(input.width, op_.size[1]))};
+    return {PixelCycles(input, CeilDiv(input.height, images.output.height) *
+                                   CeilDiv(input.width, images.output.width))};
   }
 
   Region InputRegion(const Images& images, const Region& output) const override {
@@ -77,26 +77,26 @@ class AdaptivePoolKernel final : public ImageKernel {
       return {AdaptivePool::Cell(outputs.begin, size, input_size).begin,
               AdaptivePool::Cell(outputs.end - 1, size, input_size).end};
     };
-    return {output.batch, cells(output.rows, op_.size[0], images.input().height),
-            cells(output.columns, op_.size[1], images.input().width)};
+    return {output.batch, cells(output.rows, images.output.height, images.input().height),
+            cells(output.columns, images.output.width, images.input().width)};
   }
 
   void Compute(const Images& images, const Region& region, float*) const override {
     const Image& input = images.input();
     ForRows(region, [&](int64_t item, int64_t row) {
-      const Range rows = AdaptivePool::Cell(row, op_.size[0], input.height);
+      const Range rows = AdaptivePool::Cell(row, images.output.height, input.height);
       for (int64_t column = region.columns.begin; column < region.columns.end; ++column) {
-        const Range columns = AdaptivePool::Cell(column, op_.size[1], input.width);
-        routines_->pool({op_.kind, input.Pixel(item, rows.begin, columns.begin), rows.size(),
+        const Range columns = AdaptivePool::Cell(column, images.output.width, input.width);
+        routines_->pool({kind_, input.Pixel(item, rows.begin, columns.begin), rows.size(),
                          input.row_stride, columns.size(), input.pixel_stride, input.channels,
-                         PoolConstant(op_.kind, rows.size() * columns.size())},
+                         PoolConstant(kind_, rows.size() * columns.size())},
                         images.output.Pixel(item, row, column));
       }
     });
   }
 
  private:
-  AdaptivePool op_;
+  PoolKind kind_;
   const PixelRoutines* routines_;
 };
 
@@ -155,7 +155,7 @@ std::unique_ptr<Kernel> MakePool(const Node& node, Isa isa) {
 }
 
 std::unique_ptr<Kernel> MakeAdaptivePool(const Node& node, Isa isa) {
-  return std::make_unique<AdaptivePoolKernel>(*node.op.As<AdaptivePool>(), isa);
+  return std::make_unique<AdaptivePoolKernel>(node.op.As<AdaptivePool>()->kind, isa);
 }
 
 std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa) {

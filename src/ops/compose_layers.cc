@@ -11,10 +11,37 @@ namespace {
 
 void CheckFilters(Value x, const Filters& filters) {
   const int64_t rank = std::ssize(filters.windows.axes) + 2;
-  Require(rank > 2 && x.rank() == rank && filters.weights.rank() == rank,
+  Require(x.rank() == rank && filters.weights.rank() == rank,
           "the weights {} do not fit an input with {} axes", filters.weights.type(), x.rank());
   Require(filters.groups >= 1, "groups must be positive, got {}", filters.groups);
   filters.windows.Validate();
+}
+
+/// Whether to take the first spatial axis a tap at a time. That leaves images for a volume. It
+/// leaves only products for weights that vary, since the kernels of layers pack theirs at load.
+bool GoesByPlanes(Value x, const Filters& filters) {
+  // Each tap takes a few nodes.
+  constexpr int64_t kMostTaps = 256;
+  if (x.rank() > 4 || x.dtype() == DType::kFloat64) return true;
+  return filters.weights.constant() == nullptr &&
+         CheckedSize(DType::kBool, TapCounts(filters.weights)) <= kMostTaps;
+}
+
+Value Biased(GraphBuilder& b, Value y, Value bias) {
+  return bias ? Add(b, y, Reshaped(b, bias, {y.dim(-1)})) : y;
+}
+
+/// Rows [count, inputs] times weights [groups, inputs / groups, outputs / groups].
+Value GroupedProduct(GraphBuilder& b, Value rows, Value weights) {
+  const Value grouped = Unflatten(b, rows, 1, {weights.dim(0), weights.dim(1)});
+  if (weights.dim(1) == 1) return Flatten(b, Mul(b, grouped, Squeeze(b, weights, {1})), 1, 2);
+  return Flatten(b, MoveAxis(b, MatrixProduct(b, MoveAxis(b, grouped, 1, 0), weights), 0, 1), 1, 2);
+}
+
+/// Weights without spatial axes, with their first axis split into the groups.
+Value InGroups(GraphBuilder& b, const Filters& filters) {
+  return Unflatten(b, filters.weights, 0,
+                   {filters.groups, FloorDiv(filters.weights.dim(0), filters.groups)});
 }
 
 /// Weights for one or two spatial axes, as those for two.
@@ -75,7 +102,7 @@ Value SpreadByPlanes(GraphBuilder& b, Value x, const Filters& filters,
   const Fold fold = {axis, crops[0].start + crops[0].size};
   const Value sum = b.Apply(fold, {Stack(b, std::move(terms), 1)});
   const Value y = Unflatten(b, PaddedAlong(b, sum, 1, 0 - crops[0].start, 0), 2, plane);
-  return filters.bias ? Add(b, y, filters.bias) : y;
+  return Biased(b, y, filters.bias);
 }
 
 /// Gives an axis of ConvTranspose the padding that makes a crop, if a constant one does.
@@ -116,7 +143,10 @@ std::vector<int64_t> TapCounts(Value weights) {
 
 Value Convolved(GraphBuilder& b, Value x, const Filters& filters) {
   CheckFilters(x, filters);
-  if (x.rank() > 4) return ConvolvedByPlanes(b, x, filters);
+  if (x.rank() == 2) {
+    return Biased(b, GroupedProduct(b, x, MoveAxis(b, InGroups(b, filters), 1, 2)), filters.bias);
+  }
+  if (GoesByPlanes(x, filters)) return ConvolvedByPlanes(b, x, filters);
   const Conv conv = {filters.windows.Plane(), filters.groups, {}, filters.exact};
   const Value weights = ConvWeights(b, PlaneWeights(b, filters.weights));
   return OnImages(b, x, [&](Value image) { return b.Apply(conv, {image, weights, filters.bias}); });
@@ -126,7 +156,8 @@ Value ConvolvedTransposed(GraphBuilder& b, Value x, const Filters& filters,
                           const std::vector<Crop>& crops) {
   CheckFilters(x, filters);
   for (const Crop& crop : crops) b.sizes().RequireAtLeast(crop.size, 1, "the output's size");
-  if (x.rank() > 4) return SpreadByPlanes(b, x, filters, crops);
+  if (x.rank() == 2) return Biased(b, GroupedProduct(b, x, InGroups(b, filters)), filters.bias);
+  if (GoesByPlanes(x, filters)) return SpreadByPlanes(b, x, filters, crops);
   const Value weights = ConvTransposeWeights(b, PlaneWeights(b, filters.weights), filters.groups);
   ConvTranspose conv = {filters.windows.Plane(), filters.groups};
   conv.window.padding = Window::Padding::kExplicit;
@@ -142,7 +173,7 @@ Value ConvolvedTransposed(GraphBuilder& b, Value x, const Filters& filters,
       const auto& [start, size] = plane[i];
       y = PaddedAlong(b, y, i + 1, 0 - start, start + size - y.dim(i + 1));
     }
-    return filters.bias ? Add(b, y, filters.bias) : y;
+    return Biased(b, y, filters.bias);
   });
 }
 
@@ -178,9 +209,9 @@ Value ConvolvedDeformed(GraphBuilder& b, Value x, const Filters& filters,
       Flatten(b, MoveAxis(b, Unflatten(b, samples, 0, {x.dim(0), deformation.groups}), 1, 4), 4, 5);
   const Value grouped =
       MoveAxis(b, Unflatten(b, whole, 4, {filters.groups, filters.weights.dim(1)}), 4, 3);
-  const Value weights = Unsqueeze(b, Flatten(b, ConvWeights(b, filters.weights), 0, 2), {0, 1});
-  return b.Apply(Conv{.groups = filters.groups},
-                 {Flatten(b, grouped, 3, 5), weights, filters.bias});
+  const Value weights = Unsqueeze(b, Flatten(b, MoveAxis(b, filters.weights, 1, 3), 1, 3), {2, 3});
+  return Convolved(b, Flatten(b, grouped, 3, 5),
+                   {weights, filters.bias, filters.groups, {std::vector<WindowAxis>(2)}});
 }
 
 }  // namespace proa::core::compose

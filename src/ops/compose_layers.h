@@ -4,7 +4,7 @@
 #include "ops/window.h"
 
 // Convolutions of tensors [batch, ..., channels], with any number of spatial axes between. All are
-// composed of layers on images, so that they run on those kernels.
+// composed of layers on images, or of products, so that they run on those kernels.
 
 namespace proa::core::compose {
 

@@ -114,9 +114,9 @@ Value NormPooled(GraphBuilder& b, Value x, Pool pool, const Windows& windows, fl
   return Power(b, Pooled(b, Power(b, x, b.Scalar(p)), pool, windows), b.Scalar(1 / p));
 }
 
-Value PooledAdaptively(GraphBuilder& b, Value x, PoolKind kind, const std::vector<int64_t>& sizes) {
+Value PooledAdaptively(GraphBuilder& b, Value x, PoolKind kind, const Dims& sizes) {
   RequireSpatialAxes(x, sizes.size());
-  if (std::ranges::all_of(sizes, [](int64_t size) { return size == 1; })) {
+  if (std::ranges::all_of(sizes, [](const Dim& size) { return size == 1; })) {
     std::vector<int64_t> axes;
     for (int64_t axis = 1; axis < x.rank() - 1; ++axis) axes.push_back(axis);
     const Reduce::Fn fn = kind == PoolKind::kMax ? Reduce::Fn::kMax : Reduce::Fn::kMean;

@@ -12,7 +12,7 @@ Value Pooled(GraphBuilder& b, Value x, Pool pool, const Windows& windows);
 /// The p-norm of each window. The pool gives only the rounding.
 Value NormPooled(GraphBuilder& b, Value x, Pool pool, const Windows& windows, float p);
 /// To one size for each spatial axis.
-Value PooledAdaptively(GraphBuilder& b, Value x, PoolKind kind, const std::vector<int64_t>& sizes);
+Value PooledAdaptively(GraphBuilder& b, Value x, PoolKind kind, const Dims& sizes);
 
 /// What becomes of one axis in Resized.
 struct ResizedAxis {

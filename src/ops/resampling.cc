@@ -105,17 +105,20 @@ Range AdaptivePool::Cell(int64_t output, int64_t output_size, int64_t input_size
 }
 
 TensorType AdaptivePool::Infer(const Operands& in) const {
-  Require(std::ranges::min(size) >= 1 && std::ranges::max(size) <= kMaxAxisSize,
-          "cannot pool to the size {}", Listed(size));
   const Dims shape = ImageShape(in);
-  return {DType::kFloat32, {shape[0], size[0], size[1], shape[3]}};
+  const auto checked = [&](const Dim& outputs) {
+    in.sizes().RequireAtLeast(kMaxAxisSize, outputs, "the limit on the pooled size");
+    return in.sizes().RequireAtLeast(outputs, 1, "the pooled size");
+  };
+  return {DType::kFloat32, {shape[0], checked(size[0]), checked(size[1]), shape[3]}};
 }
 
 void AdaptivePool::Reference(const Call& call) const {
   const View x = call.inputs[0];
-  ComputeImage(call.outputs[0], [&](int64_t n, int64_t row, int64_t column, int64_t channel) {
-    const Range rows = Cell(row, size[0], x.shape[1]);
-    const Range columns = Cell(column, size[1], x.shape[2]);
+  const View y = call.outputs[0];
+  ComputeImage(y, [&](int64_t n, int64_t row, int64_t column, int64_t channel) {
+    const Range rows = Cell(row, y.shape[1], x.shape[1]);
+    const Range columns = Cell(column, y.shape[2], x.shape[2]);
     Pooled pooled(kind);
     for (int64_t i = rows.begin; i < rows.end; ++i) {
       for (int64_t j = columns.begin; j < columns.end; ++j) pooled.Add(x.at(n, i, j, channel));

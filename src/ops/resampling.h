@@ -52,7 +52,7 @@ struct AdaptivePool {
   static constexpr std::string_view kName = "AdaptivePool";
 
   PoolKind kind = PoolKind::kAverage;
-  std::array<int64_t, 2> size = {1, 1};
+  std::array<Dim, 2> size = {1, 1};
 
   /// The input positions that an output covers.
   static Range Cell(int64_t output, int64_t output_size, int64_t input_size);

@@ -31,6 +31,13 @@ CONVOLUTIONS = [
     node("Conv", image(4), weights(6, 2, 3, 3), group=2, kernel_shape=[3, 3]),
     node("Conv", image(4), weights(4, 1, 3, 3), group=4, pads=[1, 1, 1, 1]),
     node("Conv", X, floats(2, 3, 1, 1), floats(2)),
+    # Weights that are inputs, as in StyleGAN and SOLO.
+    node("Conv", X, floats("w", 3, 1, 1)),
+    node("Conv", image(4), scores(6, 2, 3, 2), weights(6), group=2, **WINDOWS[1]),
+    node("Conv", X, floats(6, 1, 3, 3), group=3, **WINDOWS[4]),
+    node("Conv", floats("n", 1, 18, 19), uniform(-0.1, 0.1, 1, 1, 17, 17)),
+    node("ConvTranspose", image(4), scores(4, 3, 3, 3), weights(6), group=2, **WINDOWS[1]),
+    node("ConvTranspose", X, floats(3, 1, 4, 3), group=3, **WINDOWS[3]),
     node("Conv", SIGNAL, weights(5, 4, 3), weights(5), strides=[2], pads=[2, 1], dilations=[2]),
     node("Conv", SIGNAL, weights(5, 4, 2), auto_pad="SAME_LOWER"),
     *(

@@ -7,7 +7,7 @@ import paddle
 from paddle.vision import ops
 
 from tests.converters.boxes import boxes, scores, uniform
-from tests.converters.operands import Fed, fed, floats, image, integers
+from tests.converters.operands import Fed, f32, fed, floats, image, integers
 from tests.converters.paddle_models import call, op
 
 FEATURES = image(2)
@@ -119,6 +119,16 @@ CODERS = [
             **spread,
         )
         for spread in SPREADS
+    ),
+    op(
+        "box_decoder_and_assign",
+        {"DecodeBox": 1, "OutputAssignBox": 1},
+        PriorBox=boxes("w"),
+        PriorBoxVar=f32(*VARIANCES),
+        TargetBox=floats("w", 12),
+        BoxScore=scores("w", 3),
+        box_clip=0.5,
+        only=2,
     ),
     op("polygon_box_transform", Input=image(8), only=2),
 ]
@@ -264,7 +274,10 @@ COLLECTED = op(
     post_nms_topN=30,
 )
 LEVEL = op(
-    "distribute_fpn_proposals", {"MultiFpnRois": 2}, FpnRois=COLLECTED, **PYRAMID | {"min_level": 4}
+    "distribute_fpn_proposals",
+    {"MultiFpnRois": 2, "MultiLevelRoIsNum": 2},
+    FpnRois=COLLECTED,
+    **PYRAMID | {"min_level": 4},
 )
 
 RAGGED = [
@@ -276,6 +289,19 @@ RAGGED = [
         Scores=op("sigmoid", X=predicted(3)),
         **LIMITS,
         normalized=False,
+        only=2,
+    ),
+    op(
+        "retinanet_detection_output",
+        BBoxes=[uniform(-1, 1, "n", count, 4) for count in (20, 6)],
+        Scores=[scores("n", count, 3) for count in (20, 6)],
+        Anchors=[boxes(count, extent=40) for count in (20, 6)],
+        ImInfo=INFO,
+        score_threshold=0.8,
+        nms_top_k=14,
+        keep_top_k=12,
+        nms_threshold=0.3,
+        nms_eta=1.0,
         only=2,
     ),
     op("roi_pool", X=FEATURES, ROIs=LEVEL, **BINS, only=2),

@@ -303,6 +303,12 @@ CALLS = [
     call("pool1d", lambda x: [F.max_pool1d(x, 3, 2), F.adaptive_avg_pool1d(x, 3)], SIGNAL),
     call("conv3d", lambda x, w: F.conv3d(x, w, padding=1), VOLUME, weights(3, 2, 3, 3, 3)),
     call("pool3d", lambda x: [F.avg_pool3d(x, 2), F.adaptive_max_pool3d(x, 2)], VOLUME),
+    call(
+        "pool to a varying size",
+        lambda x: F.adaptive_avg_pool2d(x, [paddle.shape(x)[3] // 2, paddle.shape(x)[0]]),
+        X,
+        only=3,
+    ),
     call("unpool", unpooled(F.max_pool2d, F.max_unpool2d), floats("n", 3, 4, 6)),
     call(
         "unpool to size",
@@ -342,5 +348,5 @@ CALLS = [
     ),
 ]
 
-# In test_paddle_vision.py, since neither Paddle 2.6 nor Paddle 3 has a kernel for it.
-COVERED = {"pad2d"}
+# In test_paddle_vision.py, since neither Paddle 2.6 nor Paddle 3 has a CPU kernel for them.
+COVERED = {"pad2d", "sync_batch_norm", "sync_batch_norm_"}

@@ -1,5 +1,7 @@
 """Detection and image operators, where the answer is known without Paddle."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ import proa
 from tests.converters import paddle_models
 from tests.converters.boxes import boxes, scores
 from tests.converters.operands import floats, image, integers
+from tests.converters.paddle_cases import batch_norm
 from tests.converters.paddle_models import op
 from tests.converters.test_paddle_programs import edit, with_attributes
 
@@ -119,3 +122,21 @@ def test_pad2d_pads_as_numpy_does(load, mode):
     value = {"constant_values": 0.5} if mode == "constant" else {}
     expected = np.pad(x, [(0, 0), (0, 0), (1, 2), (0, 3)], mode, **value)
     np.testing.assert_array_equal(run(engine, x)[0], expected, strict=True)
+
+
+@pytest.mark.parametrize("suffix", [".pdmodel", ".json"])
+def test_a_synchronized_batch_norm_is_an_ordinary_one(load, tmp_path, suffix):
+    """Models that were trained on several GPUs keep it."""
+
+    def synchronize(block):
+        next(each for each in block.ops if each.type == "batch_norm").type = "sync_batch_norm"
+
+    x = image().sample(np.random.default_rng(0), {"n": 2, "h": 3, "w": 4})
+    expected = run(load(batch_norm(image(), 3), suffix), x)
+    path = (tmp_path / "inference").with_suffix(suffix)
+    if suffix == ".json":
+        path.write_text(re.sub(r'"1\.batch_norm_?"', '"1.sync_batch_norm_"', path.read_text()))
+    else:
+        edit(path, synchronize)
+    assert b"sync_batch_norm" in path.read_bytes()
+    np.testing.assert_array_equal(run(proa.load(path), x), expected, strict=True)

@@ -1,3 +1,4 @@
+#include <cmath>
 #include "formats/onnx/converters.h"
 #include "ops/compose_boxes.h"
 #include "ops/sampling.h"

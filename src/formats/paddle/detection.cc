@@ -1,5 +1,6 @@
 #include "formats/paddle/detection.h"
 
+#include <cmath>
 #include "formats/paddle/converters.h"
 #include "formats/paddle/images.h"
 #include "ops/boxes.h"
@@ -61,12 +62,35 @@ void ConvertBoxCoder(Site& op, GraphBuilder& b) {
   op.SetLod("OutputBox", op.OptionalLod(prior_per_row ? "PriorBox" : "TargetBox"));
 }
 
-/// ImInfo has each picture's height and width, and the factor by which it was scaled to those.
+/// Decodes a box for each class, and picks that of the best class but the background.
+void ConvertBoxDecoderAndAssign(Site& op, GraphBuilder& b) {
+  const Value priors = Unsqueeze(b, op.Input("PriorBox"), {1});
+  const Value scores = op.Input("BoxScore");
+  const Value deltas = Unflatten(b, op.Input("TargetBox"), 1, {scores.dim(1), 4});
+  const Value variances = Sliced(b, Flatten(b, op.Input("PriorBoxVar"), 0, -1), 0, 0, 4);
+  const DecodeBoxes decode = {.inclusive = true, .max_exponent = op.Float("box_clip", 4.135F)};
+  const Value boxes = b.Apply(decode, {deltas, priors, variances});
+  // The prior takes the background's place, and wins only if no score is above -1.
+  const auto with_first = [&](Value first, Value all) {
+    return Concatenate(b, {first, Sliced(b, all, 1, 1, kMaxAxisSize)}, 1);
+  };
+  const Value best =
+      ArgMax(b, with_first(Fill(b, {scores.dim(0), 1}, -1), scores), 1, /*keep_axis=*/true);
+  op.SetOutput("DecodeBox", Flatten(b, boxes, 1, 2));
+  op.SetOutput("OutputAssignBox", TakeSlices(b, with_first(priors, boxes), best, /*batch_axes=*/1));
+  for (const char* slot : {"DecodeBox", "OutputAssignBox"})
+    op.SetLod(slot, op.OptionalLod("PriorBox"));
+}
+
+/// The (x, y) of each picture's last pixel before it was scaled.
+Value OriginalLimits(GraphBuilder& b, Value info) {
+  const Value extents = Div(b, PictureExtents(b, info), PictureScales(b, info));
+  return idioms::Plus(b, Mapped(b, Unary::Fn::kRoundAway, extents), -1);
+}
+
 void ConvertBoxClip(Site& op, GraphBuilder& b) {
   const Value boxes = op.Input("Input");
-  const Value info = op.Input("ImInfo");
-  const Value original = Div(b, PictureExtents(b, info), Sliced(b, info, 1, 2, 3));
-  const Value limits = idioms::Plus(b, Mapped(b, Unary::Fn::kRoundAway, original), -1);
+  const Value limits = OriginalLimits(b, op.Input("ImInfo"));
   const Value images = ImageOfEach(b, boxes, op.Lod("Input").back());
   const Value limit =
       Unsqueeze(b, Take(b, limits, images, 0), idioms::AxisRange(1, boxes.rank() - 1));
@@ -150,6 +174,48 @@ void ConvertMatrixNms(Site& op, GraphBuilder& b) {
   SetImageEnds(op, b, found.ends, "RoisNum", {"Out", "Index"});
 }
 
+/// Takes the best pairs of an anchor and a class from each level of a pyramid, and suppresses them
+/// together. Classes count from 1.
+void ConvertRetinaNetOutput(Site& op, GraphBuilder& b) {
+  const Values deltas = op.Inputs("BBoxes");
+  const Values anchors = op.Inputs("Anchors");
+  Values scores = op.Inputs("Scores");
+  Require(deltas.size() == scores.size() && anchors.size() == scores.size(),
+          "BBoxes, Anchors and Scores differ in their number of levels");
+  const float min_score = op.Float("score_threshold");
+  Values boxes;
+  for (size_t level = 0; level < scores.size(); ++level) {
+    const Dim classes = scores[level].dim(2);
+    const Value pairs = Flatten(b, scores[level], 1, 2);
+    const Ranked best = Top(b, pairs, Min(pairs.dim(1), ReadLimit(op, "nms_top_k")), 1);
+    const Value anchor = Div(b, best.indices, b.FromSizes({classes}));
+    const Value label = Sub(b, best.indices, Mul(b, anchor, b.FromSizes({classes})));
+    boxes.push_back(
+        b.Apply(DecodeBoxes{.inclusive = true},
+                {TakeSlices(b, deltas[level], Unsqueeze(b, anchor, {2}), /*batch_axes=*/1),
+                 Take(b, anchors[level], anchor, 0), Fill(b, {4}, 1)}));
+    const Value score = Unsqueeze(b, best.values, {1});
+    const Value passes =
+        Compared(b, Compare::Fn::kGreater, score, level + 1 < scores.size() ? min_score : 0);
+    scores[level] =
+        Select(b, And(b, passes, OneHot(b, label, classes, 1)), score, b.Scalar(-INFINITY));
+  }
+  const Value info = op.Input("ImInfo");
+  const Value unscaled =
+      Div(b, Concatenate(b, boxes, 1), Unsqueeze(b, PictureScales(b, info), {1}));
+  const Nms nms = {.overlap = {.inclusive = true},
+                   .suppresses_empty = true,
+                   .tightening = op.Float("nms_eta", 1),
+                   .kept_per_image = ReadLimit(op, "keep_top_k"),
+                   .order = Nms::Order::kScore};
+  const Detections found = Suppressed(
+      b, nms,
+      {ClippedBoxes(b, unscaled, Unsqueeze(b, OriginalLimits(b, info), {1})),
+       Concatenate(b, scores, 2), b.Scalar(-INFINITY), b.Scalar(op.Float("nms_threshold"))});
+  op.SetOutput(Add(b, found.rows, Vector(b, {1, 0, 0, 0, 0, 0})));
+  op.SetLod("Out", {found.ends});
+}
+
 /// The boxes are in order, the best first.
 void ConvertNms(Site& op, GraphBuilder& b) {
   const Value boxes = op.Input("Boxes");
@@ -186,16 +252,20 @@ Value PictureExtents(GraphBuilder& b, Value info) {
   return b.Apply(Slice{{{0, info.dim(0)}, {1, 2, -1}}}, {info});
 }
 
+Value PictureScales(GraphBuilder& b, Value info) { return Sliced(b, info, 1, 2, 3); }
+
 Family DetectionConverters() {
   static constexpr Converter<Site> kTable[] = {
       {"box_clip", ConvertBoxClip},
       {"box_coder", ConvertBoxCoder},
+      {"box_decoder_and_assign", ConvertBoxDecoderAndAssign},
       {"matrix_nms", ConvertMatrixNms},
       {"multiclass_nms", ConvertMulticlassNms},
       {"multiclass_nms2", ConvertMulticlassNmsWithIndex},
       {"multiclass_nms3", ConvertMulticlassNmsWithIndex},
       {"nms", ConvertNms},
       {"polygon_box_transform", ConvertPolygonBoxTransform},
+      {"retinanet_detection_output", ConvertRetinaNetOutput},
       {"yolo_box", ConvertYoloBox},
   };
   return kTable;

@@ -18,5 +18,7 @@ void SetImageEnds(Site& op, GraphBuilder& b, Value ends, std::string_view counts
 
 /// The (width, height) of pictures, from rows that start with their height and width.
 Value PictureExtents(GraphBuilder& b, Value info);
+/// A column with what follows those in ImInfo: the factor by which each was scaled to them.
+Value PictureScales(GraphBuilder& b, Value info);
 
 }  // namespace proa::core::paddle

@@ -17,6 +17,7 @@ constexpr PirSignature kSignatures[] = {
     {"embedding", "lookup_table_v2", "Ids W", "sparse is_sparse"},
     {"layer_norm", "layer_norm", "X Scale Bias", "", "Y Mean Variance"},
     {"rnn", "rnn", kRnn, "", "Out DropoutState State"},
+    {"sync_batch_norm_", "batch_norm", kBatchNorm, kLayout, "Y"},
 };
 static_assert(std::ranges::is_sorted(kSignatures, {}, &PirSignature::name));
 

@@ -3,6 +3,7 @@
 
 #include "formats/paddle/converters.h"
 #include "formats/paddle/images.h"
+#include "formats/paddle/operands.h"
 #include "ops/compose_pixels.h"
 #include "ops/compose_resampling.h"
 
@@ -15,9 +16,9 @@ struct Pooling {
   /// Without axes if the pool is adaptive.
   Windows windows;
   /// Of a window, or else of the result.
-  std::vector<int64_t> size;
+  Dims size;
 
-  Pooling(Site& op, const Image& image, PoolKind kind, std::vector<int64_t> ksize);
+  Pooling(Site& op, GraphBuilder& b, const Image& image, PoolKind kind, Dims ksize);
 
   bool is_adaptive() const { return windows.axes.empty(); }
   Value Apply(GraphBuilder& b, Value x) const {
@@ -26,7 +27,7 @@ struct Pooling {
   }
 };
 
-Pooling::Pooling(Site& op, const Image& image, PoolKind kind, std::vector<int64_t> ksize)
+Pooling::Pooling(Site& op, GraphBuilder& b, const Image& image, PoolKind kind, Dims ksize)
     : pool({kind}), size(std::move(ksize)) {
   const bool global = op.Flag("global_pooling");
   if (global) size.assign(image.spatial_axes(), 1);
@@ -36,7 +37,9 @@ Pooling::Pooling(Site& op, const Image& image, PoolKind kind, std::vector<int64_
     op.Ignore({"ceil_mode", "dilations", "exclusive", "padding_algorithm", "paddings", "strides"});
     return;
   }
-  windows = ReadWindows(op, size);
+  std::vector<int64_t> taps;
+  for (const Dim& each : size) taps.push_back(PinnedSize(b, each, "ksize"));
+  windows = ReadWindows(op, taps);
   if (!op.Flag("exclusive", true)) pool.divisor = Pool::Divisor::kLeadingPadded;
   if (!op.Flag("ceil_mode")) return;
   pool.rounding = Pool::Rounding::kCeil;
@@ -55,15 +58,15 @@ void ConvertPool(Site& op, GraphBuilder& b) {
   // Its own adaptive_max_pool2d is exported as max_pool2d_with_index.
   Require<UnsupportedError>(!is_max || !op.Flag("adaptive") || op.Flag("global_pooling"),
                             "pooling_type 'max' with adaptive is not supported");
-  const Pooling pooling(op, image, is_max ? PoolKind::kMax : PoolKind::kAverage,
-                        op.FixedInts("ksize"));
+  const Pooling pooling(op, b, image, is_max ? PoolKind::kMax : PoolKind::kAverage,
+                        op.Sizes("ksize"));
   op.SetOutput(image.Restored(pooling.Apply(b, image.pixels())));
 }
 
 template <int kAxes>
 void ConvertMaxPoolWithIndex(Site& op, GraphBuilder& b) {
   const Image image(op, b, op.Input("X"), "", kAxes);
-  const Pooling pooling(op, image, PoolKind::kMax, op.FixedInts("ksize"));
+  const Pooling pooling(op, b, image, PoolKind::kMax, op.Sizes("ksize"));
   const Value y = pooling.Apply(b, image.pixels());
   op.SetOutput(image.Restored(y));
   if (!op.IsWanted("Mask")) return;
@@ -77,8 +80,8 @@ void ConvertLpPool(Site& op, GraphBuilder& b) {
   op.Expect("adaptive", 0);
   op.Expect("global_pooling", 0);
   const Image image(op, b, op.Input("x"), "data_format", 2);
-  const Pooling pooling(op, image, PoolKind::kMax,
-                        op.FixedInts("kernel_size", {"KernelSizeTensor", "KernelSizeTensorList"}));
+  const Pooling pooling(op, b, image, PoolKind::kMax,
+                        op.Sizes("kernel_size", {"KernelSizeTensor", "KernelSizeTensorList"}));
   const float p = op.Float("norm_type");
   // Paddle takes no absolute values.
   const Value y = p == INFINITY

@@ -79,7 +79,7 @@ void Propose(Site& op, GraphBuilder& b, Value info, bool inclusive, Value scale)
 
 void ConvertGenerateProposals(Site& op, GraphBuilder& b) {
   const Value info = op.Input("ImInfo");
-  Propose(op, b, info, /*inclusive=*/true, Unsqueeze(b, Sliced(b, info, 1, 2, 3), {1}));
+  Propose(op, b, info, /*inclusive=*/true, Unsqueeze(b, PictureScales(b, info), {1}));
 }
 
 void ConvertGenerateProposalsV2(Site& op, GraphBuilder& b) {
@@ -119,7 +119,7 @@ void ConvertDistributeProposals(Site& op, GraphBuilder& b) {
           "min_level and max_level do not match the {} outputs", levels);
   const Value given_counts = op.Optional("RoisNum");
   const Value ends = ImageEnds(op, b, given_counts, "FpnRois");
-  const Dim images = ends.dim(0);
+  const Dim& images = ends.dim(0);
   const Value level = LevelsOf(op, b, boxes, levels);
   const Value bin = Add(b, Mul(b, level, b.FromSizes({images})), ImageOfEach(b, boxes, ends));
   const Values counts = Split(b, CastTo(b, Histogram(b, bin, images * levels), DType::kInt32), 0,

@@ -185,6 +185,7 @@ Family ReductionConverters() {
       {"softmax", ConvertSoftmax<compose::SoftmaxOver>},
       {"std", ConvertDeviation},
       {"var", ConvertVariance},
+      {"sync_batch_norm", ConvertBatchNorm},
   };
   return kTable;
 }
