@@ -19,10 +19,23 @@ Value Unscaled(Value x, float& scale) {
   return x;
 }
 
+/// If `x` is where(condition, scores, fill), or the converse, and the fill is so low that adding a
+/// score to it changes nothing: the operand that holds the scores.
+std::optional<size_t> ScoresAmongFill(Value x) {
+  constexpr double kSwallowsScores = -1e30;
+  if (ProducedBy<Where>(x) == nullptr || !x.HasSoleUse()) return std::nullopt;
+  for (const size_t side : {1, 2}) {
+    const bool hides = OperandOf(x, 3 - side).scalar().value_or(0) < kSwallowsScores;
+    if (hides && SameShape(OperandOf(x, side).shape(), x.shape())) return side;
+  }
+  return std::nullopt;
+}
+
 /// The attention whose masked, scaled scores are `scores + mask`, if that is what they are.
 Value BuildAttention(GraphBuilder& b, Value scores, Value mask, Value value) {
   Attention attention;
-  const Value product = Unscaled(scores, attention.scale);
+  const std::optional<size_t> side = ScoresAmongFill(scores);
+  const Value product = Unscaled(side ? OperandOf(scores, *side) : scores, attention.scale);
   if (ProducedBy<MatMul>(product) == nullptr || !product.HasSoleUse()) return {};
   Value query = Unscaled(OperandOf(product, 0), attention.scale);
   Value key = Unscaled(OperandOf(product, 1), attention.scale);
@@ -33,6 +46,13 @@ Value BuildAttention(GraphBuilder& b, Value scores, Value mask, Value value) {
            std::equal(query.shape().begin(), query.shape().end() - 2, other.shape().begin());
   };
   if (rank < 3 || rank > 4 || !same_batch(key) || !same_batch(value)) return {};
+
+  if (side) {
+    Values choice = scores.producer()->inputs;
+    choice[*side] = b.Scalar(0);
+    const Value hidden = b.Apply(Where{}, std::move(choice));
+    mask = mask ? compose::Add(b, mask, hidden) : hidden;
+  }
 
   // The leading axes become batch and heads. These transposes cancel those of the model.
   const auto heads_inside = [&](Value x, const Permutation& perm) {

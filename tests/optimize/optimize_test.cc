@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "ops/compose_indexing.h"
+#include "ops/compose_math.h"
 #include "ops/layers.h"
 #include "support/network.h"
 
@@ -159,6 +161,15 @@ TEST_F(Rewrites, AttentionNeedsNoTransposes) {
   const Value y =
       Flatten(b, Transposed(b, MatrixProduct(b, weights, heads({0, 2, 1, 3})), {0, 2, 1, 3}), 2, 3);
   EXPECT_THAT(Of(y), ElementsAre("Linear", "Linear", "Slice", "Linear", "Attention"));
+}
+
+TEST_F(Rewrites, AttentionTakesAMaskThatIsFilledIn) {
+  const Value x = Input({2, 3, 5, 4});
+  const Value scores = MatrixProduct(b, x, Input({2, 3, 4, 5}));
+  const Value ahead = Compared(b, Compare::Fn::kGreater, DiagonalOffsets(b, 5, 5), 0);
+  const Value filled = Select(b, ahead, Number(-3e38), Div(b, scores, Number(2)));
+  const Value y = MatrixProduct(b, SoftmaxOver(b, Add(b, filled, Weights({5})), -1), x);
+  EXPECT_THAT(Of(y), ::testing::Contains("Attention"));
 }
 
 /// One more operation on some of the values so far.
