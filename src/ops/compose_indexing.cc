@@ -191,7 +191,7 @@ Ranked Sorted(GraphBuilder& b, Value x, int64_t axis, bool descending) {
 
 Distinct Unique(GraphBuilder& b, Value x, int64_t axis, bool ascending) {
   const Value slices = MoveAxis(b, x, axis, 0);
-  const Dim count = slices.dim(0);
+  const Dim& count = slices.dim(0);
   const Value rows = Reshaped(b, slices, {count, Product(std::span(slices.shape()).subspan(1))});
   const Value order = b.Apply(RowOrder{}, {rows});
   const Value one = b.Scalar(1, DType::kInt64);

@@ -242,7 +242,7 @@ void Where::Reference(const Call& call) const {
                       : bytes == 2 ? SelectRow<2>
                       : bytes == 4 ? SelectRow<4>
                                    : SelectRow<8>;
-  ForEachRow(call, /*threaded=*/true, select);
+  ForEachRow(call, /*threaded=*/true, [select](const Row& row) { select(row); });
 }
 
 void Cast::Visit(Fields& field) {

@@ -6,7 +6,17 @@ import numpy as np
 from onnx import TensorProto
 
 from tests.converters.onnx_models import node
-from tests.converters.operands import Fed, fed, floats, i64, image, integers, positives, weights
+from tests.converters.operands import (
+    Fed,
+    fed,
+    floats,
+    i64,
+    image,
+    integers,
+    positives,
+    several,
+    weights,
+)
 
 X = image()
 ROWS = floats("n", "w")
@@ -281,12 +291,96 @@ TRANSFORMERS = [
         outputs=2,
         opset=27,
     ),
+    node(
+        "LinearAttention",
+        floats("n", "w", 16),
+        Fed(("n", "w", 8), np.float32, FRACTIONS.draw),
+        floats("n", "w", 6),
+        floats("n", 2, 4, 3),
+        node("Neg", positives("n", "w", 8)),
+        Fed(("n", "w", 2), np.float32, FRACTIONS.draw),
+        q_num_heads=4,
+        kv_num_heads=2,
+        outputs=2,
+        opset=27,
+    ),
 ]
 
-CASES = FUNCTIONS + ARITHMETIC + SOURCES + MOVEMENT + INDEXING + REDUCTIONS + SIGNALS + TRANSFORMERS
+
+def fused(type, *inputs, **attributes):
+    return node(f"com.microsoft.{type}", *inputs, **attributes)
+
+
+TOKENS = floats("n", "w", 8)
+KEYS = floats("n", "h", 8)
+LENGTHS = integers(1, 6, "n", dtype=np.int32)
+GAIN, SHIFT, BIAS = several(3, 8)
+FUSED = [
+    *(fused(type, X) for type in ("Gelu", "QuickGelu")),
+    *(fused(type, TOKENS, BIAS) for type in ("BiasGelu", "FastGelu")),
+    fused("FusedMatMul", TOKENS, KEYS, transB=1, alpha=0.5),
+    fused(
+        "FusedMatMul",
+        floats(4, "n", "w"),
+        floats(4, "n", 3),
+        transA=1,
+        transBatchA=1,
+        transBatchB=1,
+    ),
+    fused("FusedGemm", floats("n", 8), weights(8, 3), activation="LeakyRelu", activation_alpha=0.2),
+    fused("FusedConv", X, weights(3, 3, 1, 1), weights(3), image(), activation="Relu"),
+    fused("FusedConv", X, weights(2, 3, 3, 3), activation="Clip", activation_params=[-1.0, 2.0]),
+    node("SimplifiedLayerNormalization", TOKENS, GAIN, axis=-1, epsilon=1e-3),
+    fused("SkipLayerNormalization", TOKENS, floats("n", "w", 8), GAIN, SHIFT, BIAS),
+    fused(
+        "SkipSimplifiedLayerNormalization", TOKENS, floats("n", "w", 8), GAIN, BIAS, epsilon=1e-3
+    ),
+    fused(
+        "EmbedLayerNormalization",
+        *(integers(0, count, 2, 3, dtype=np.int32) for count in (9, 2)),
+        *(weights(count, 8) for count in (9, 5, 2)),
+        *(GAIN, SHIFT, fed([[1, 1, 1], [1, 0, 0]], np.int32)),
+        outputs=2,
+    ),
+    fused("Attention", TOKENS, weights(8, 24), weights(24), LENGTHS, num_heads=2),
+    fused(
+        "Attention",
+        TOKENS,
+        weights(8, 14),
+        weights(14),
+        num_heads=2,
+        qkv_hidden_sizes=[4, 4, 6],
+        unidirectional=1,
+        scale=0.1,
+    ),
+    fused(
+        "MultiHeadAttention",
+        TOKENS,
+        KEYS,
+        floats("n", "h", 6),
+        weights(22),
+        node("Pad", integers(0, 2, "n", "h", dtype=np.int32), i64(0, 1, 0, -1), np.int32(1)),
+        floats(1, 2, "w", "h"),
+        num_heads=2,
+    ),
+    fused(
+        "MultiHeadAttention",
+        *[TOKENS] * 3,
+        *[None] * 3,
+        heads(2, 3),
+        heads(2, 3),
+        num_heads=2,
+        unidirectional=1,
+        outputs=3,
+    ),
+]
+
+CASES = FUNCTIONS + ARITHMETIC + SOURCES + MOVEMENT + INDEXING + REDUCTIONS + SIGNALS
+CASES += TRANSFORMERS + FUSED
 
 # ONNX Runtime lacks these, or computes them less exactly than ONNX's reference.
 REFERENCE_CASES = [
+    node("ScatterND", floats(3, 4, "w"), PAIRS, floats(3, "w"), reduction="mean", opset=29),
     *(node(type, FRACTIONS, opset=29) for type in ("Expm1", "Log1p")),
     *(node(type, ROWS, floats("n", "w"), opset=29) for type in ("GeGLU", "SwiGLU")),
     node("Gemm", floats("n", "h", 4), weights(5, 4), weights(5), transB=1, opset=29),

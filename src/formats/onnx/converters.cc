@@ -4,12 +4,16 @@ namespace proa::core::onnx {
 
 const ConverterTable<Site>& Converters() {
   static const ConverterTable<Site> kTable = {
-      ControlConverters(),      DetectionConverters(),     ElementwiseConverters(),
-      ImageConverters(),        IndexingConverters(),      MicrosoftQuantizationConverters(),
-      MovementConverters(),     NormalizationConverters(), ProductConverters(),
-      QuantizationConverters(), RecurrentConverters(),     ReductionConverters(),
-      SamplingConverters(),     SequenceConverters(),      SignalConverters(),
-      SourceConverters(),       TransformerConverters(),
+      AttentionConverters(),  ControlConverters(),
+      DetectionConverters(),  ElementwiseConverters(),
+      FusedConverters(),      ImageConverters(),
+      IndexingConverters(),   MicrosoftQuantizationConverters(),
+      MovementConverters(),   NormalizationConverters(),
+      ProductConverters(),    QuantizationConverters(),
+      RecurrentConverters(),  ReductionConverters(),
+      SamplingConverters(),   SequenceConverters(),
+      SignalConverters(),     SourceConverters(),
+      StatisticsConverters(), TransformerConverters(),
   };
   return kTable;
 }

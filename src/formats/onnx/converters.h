@@ -10,9 +10,11 @@ namespace proa::core::onnx {
 
 using Family = std::span<const Converter<Site>>;
 
+Family AttentionConverters();
 Family ControlConverters();
 Family DetectionConverters();
 Family ElementwiseConverters();
+Family FusedConverters();
 Family ImageConverters();
 Family IndexingConverters();
 Family MicrosoftQuantizationConverters();
@@ -26,6 +28,7 @@ Family SamplingConverters();
 Family SequenceConverters();
 Family SignalConverters();
 Family SourceConverters();
+Family StatisticsConverters();
 Family TransformerConverters();
 
 /// Whether the operator accepts a sequence of tensors as that input.

@@ -18,22 +18,42 @@ void ConvertGatherND(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::TakeSlices(b, op.Input(0), op.Input(1), op.Int("batch_dims", 0)));
 }
 
-Merge MergeOf(Site& op) {
-  const std::string_view name = op.Choice("reduction", {"none", "add", "mul", "min", "max"});
-  return name == "none"  ? Merge::kReplace
-         : name == "add" ? Merge::kAdd
-         : name == "mul" ? Merge::kMul
-         : name == "min" ? Merge::kMin
-                         : Merge::kMax;
+/// `put(data, updates, merge)` scatters to the node's indices.
+void Scatter(Site& op, GraphBuilder& b, FunctionRef<Value(Value, Value, Merge)> put) {
+  const Value x = op.Input(0);
+  const Value updates = op.Input(2);
+  const std::string_view name =
+      op.Choice("reduction", {"none", "add", "mul", "min", "max", "mean"});
+  if (name != "mean") {
+    const Merge merge = name == "none"  ? Merge::kReplace
+                        : name == "add" ? Merge::kAdd
+                        : name == "mul" ? Merge::kMul
+                        : name == "min" ? Merge::kMin
+                                        : Merge::kMax;
+    return op.SetOutput(put(x, updates, merge));
+  }
+  // The sum may be beyond the dtype's range.
+  const DType wide = IsFloat(x.dtype()) ? DType::kFloat64 : DType::kInt64;
+  Require<UnsupportedError>(IsFloat(x.dtype()) || SizeOf(x.dtype()) < SizeOf(wide),
+                            "reduction 'mean' is not supported for {}", x.dtype());
+  const Value sums =
+      put(compose::CastTo(b, x, wide), compose::CastTo(b, updates, wide), Merge::kAdd);
+  const Value counts = put(compose::Fill(b, x.shape(), 1, wide),
+                           compose::Fill(b, updates.shape(), 1, wide), Merge::kAdd);
+  const Binary divide = {IsFloat(wide) ? Binary::Fn::kDiv : Binary::Fn::kFloorDiv};
+  op.SetOutput(compose::CastTo(b, b.Apply(divide, {sums, counts}), x.dtype()));
 }
 
 void ConvertScatterElements(Site& op, GraphBuilder& b) {
-  op.SetOutput(compose::PutAlongAxis(b, op.Input(0), op.Input(1), op.Input(2), op.Int("axis", 0),
-                                     MergeOf(op)));
+  Scatter(op, b, [&](Value x, Value updates, Merge merge) {
+    return compose::PutAlongAxis(b, x, op.Input(1), updates, op.Int("axis", 0), merge);
+  });
 }
 
 void ConvertScatterND(Site& op, GraphBuilder& b) {
-  op.SetOutput(compose::PutSlices(b, op.Input(0), op.Input(1), op.Input(2), MergeOf(op)));
+  Scatter(op, b, [&](Value x, Value updates, Merge merge) {
+    return compose::PutSlices(b, x, op.Input(1), updates, merge);
+  });
 }
 
 /// 0, 1, ... along one axis of `x`, in its rank.

@@ -66,7 +66,7 @@ void ConvertSplit(Site& op, GraphBuilder& b) {
 /// Slice's step is fixed at load, so one that is not goes by a list of positions.
 Value SlicedByAnyStep(GraphBuilder& b, Value x, int64_t axis, const Dim& start, const Dim& end,
                       const Dim& step) {
-  const Dim size = x.dim(axis);
+  const Dim& size = x.dim(axis);
   const Dim lowest = IfPositive(step, 0, -1);
   const auto position = [&](Dim bound, const Dim& least) {
     bound = Min(Max(bound, -kMaxSignedSymbol), kMaxSignedSymbol);

@@ -2,7 +2,7 @@
 #include "formats/onnx/converters.h"
 #include "formats/onnx/operands.h"
 
-// Reductions, and the normalizations and losses that are built on them.
+// Reductions, and the softmax and the losses that are built on them.
 
 namespace proa::core::onnx {
 namespace {
@@ -109,85 +109,6 @@ void ConvertSoftmax(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::Reshaped(b, kOver(b, rows, -1), x.shape()));
 }
 
-Value MeanOver(GraphBuilder& b, Value x, const std::vector<int64_t>& axes) {
-  return compose::Reduced(b, x, Reduce::Fn::kMean, axes, /*keep_axes=*/true);
-}
-
-Value MeanSquareOver(GraphBuilder& b, Value x, const std::vector<int64_t>& axes) {
-  return MeanOver(b, compose::Mul(b, x, x), axes);
-}
-
-/// Replaces the stored statistics by those of the batch, and outputs their running averages.
-void TrainOnBatch(Site& op, GraphBuilder& b, compose::BatchNormStatistics& stats) {
-  const Value x = b.Widened(op.Input(0));
-  std::vector<int64_t> axes = idioms::AxisRange(0, x.rank());
-  std::erase(axes, 1);
-  const float momentum = op.Float("momentum", 0.9F);
-  const auto update = [&](size_t output, Value& stored, Value current) {
-    current = compose::Flatten(b, current, 0, -1);
-    op.SetOutput(output, compose::Add(b, idioms::Times(b, stored, momentum),
-                                      compose::CastTo(b, idioms::Times(b, current, 1 - momentum),
-                                                      stored.dtype())));
-    stored = current;
-  };
-  const Value mean = MeanOver(b, x, axes);
-  update(1, stats.mean, mean);
-  update(2, stats.variance, MeanSquareOver(b, compose::Sub(b, x, mean), axes));
-}
-
-void ConvertBatchNormalization(Site& op, GraphBuilder& b) {
-  op.Ignore({"momentum"});
-  op.Expect("spatial", 1);
-  compose::BatchNormStatistics stats = {
-      .mean = op.Input(3), .variance = op.Input(4), .scale = op.Input(1), .bias = op.Input(2)};
-  if (op.Flag("training_mode")) TrainOnBatch(op, b, stats);
-  op.SetOutput(compose::BatchNorm(b, op.Input(0), 1, stats, op.Float("epsilon", 1e-5F)));
-}
-
-/// 1 / sqrt(mean(x * x) + epsilon), over the axes from `first` on.
-Value InverseRootMeanSquare(Site& op, GraphBuilder& b, Value x, int64_t first) {
-  op.Expect("stash_type", 1);
-  const Value square = MeanSquareOver(b, x, idioms::AxisRange(first, x.rank()));
-  const Value padded = idioms::Plus(b, square, op.Float("epsilon", 1e-5F));
-  return idioms::Reciprocal(b, compose::Mapped(b, Unary::Fn::kSqrt, padded));
-}
-
-void ConvertLayerNormalization(Site& op, GraphBuilder& b) {
-  const Value x = b.Widened(op.Input(0));
-  const Value scale = b.Widened(op.Input(1));
-  const Value bias = b.Widened(op.Optional(2));
-  const int64_t axis = NormalizeAxis(op.Int("axis", -1), x.rank());
-  // These are erased again unless they are outputs, or the operator of that name cannot serve.
-  const Value mean = MeanOver(b, x, idioms::AxisRange(axis, x.rank()));
-  const Value centered = compose::Sub(b, x, mean);
-  const Value factor = InverseRootMeanSquare(op, b, centered, axis);
-  op.SetOutput(1, compose::CastTo(b, mean, DType::kFloat32));
-  op.SetOutput(2, compose::CastTo(b, factor, DType::kFloat32));
-
-  const Dims normalized(x.shape().begin() + axis, x.shape().end());
-  const auto fits = [&](Value given) { return !given || given.shape() == normalized; };
-  const float epsilon = op.Float("epsilon", 1e-5F);
-  const bool is_float32 = x.dtype() == DType::kFloat32;
-  Value y;
-  if (is_float32 && fits(scale) && fits(bias)) {
-    y = compose::LayerNormFrom(b, x, axis, scale, bias, epsilon);
-  } else {
-    y = is_float32 ? compose::LayerNormFrom(b, x, axis, {}, {}, epsilon)
-                   : compose::Mul(b, centered, factor);
-    y = compose::Mul(b, y, scale);
-    if (bias) y = compose::Add(b, y, bias);
-  }
-  op.SetOutput(b.Narrowed(y, op.Input(0).dtype()));
-}
-
-void ConvertRMSNormalization(Site& op, GraphBuilder& b) {
-  const Value x = b.Widened(op.Input(0));
-  const Value scale = b.Widened(op.Input(1));
-  const Value factor = InverseRootMeanSquare(op, b, x, NormalizeAxis(op.Int("axis", -1), x.rank()));
-  const Value normalized = compose::CastTo(b, compose::Mul(b, x, factor), scale.dtype());
-  op.SetOutput(b.Narrowed(compose::Mul(b, normalized, scale), op.Input(1).dtype()));
-}
-
 /// The loss for the logarithms of probabilities, [N, classes, ...].
 Value NegativeLogLikelihood(Site& op, GraphBuilder& b, Value logs) {
   const Value zero = b.Scalar(0, logs.dtype());
@@ -233,16 +154,13 @@ void ConvertSoftmaxCrossEntropyLoss(Site& op, GraphBuilder& b) {
 
 Family ReductionConverters() {
   static constexpr Converter<Site> kTable[] = {
-      {"BatchNormalization", ConvertBatchNormalization},
       {"CumProd", ConvertCumulative<Reduce::Fn::kProduct>},
       {"CumSum", ConvertCumulative<Reduce::Fn::kSum>},
       {"GlobalAveragePool", ConvertGlobalPool<Reduce::Fn::kMean>},
       {"GlobalMaxPool", ConvertGlobalPool<Reduce::Fn::kMax>},
       {"Hardmax", ConvertSoftmax<HardmaxOver>},
-      {"LayerNormalization", ConvertLayerNormalization},
       {"LogSoftmax", ConvertSoftmax<compose::LogSoftmaxOver>},
       {"NegativeLogLikelihoodLoss", ConvertNegativeLogLikelihoodLoss},
-      {"RMSNormalization", ConvertRMSNormalization},
       {"ReduceL1", ConvertReduceL1},
       {"ReduceL2", ConvertReduceInFloats<L2>},
       {"ReduceLogSum", ConvertReduceInFloats<LogSum>},

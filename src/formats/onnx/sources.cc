@@ -69,9 +69,9 @@ void ConvertEyeLike(Site& op, GraphBuilder& b) {
 void DrawRandom(Site& op, GraphBuilder& b, Random::Distribution distribution,
                 const TensorType& like) {
   // Nodes without a seed must still differ from each other.
-  const int64_t seed = op.Has("seed")
-                           ? std::bit_cast<int64_t>(op.Double("seed"))
-                           : static_cast<int64_t>(std::hash<std::string>()(b.sizes().origin()));
+  const size_t place = std::hash<std::string>()(b.sizes().origin()) + b.graph().nodes().size();
+  const int64_t seed =
+      op.Has("seed") ? std::bit_cast<int64_t>(op.Double("seed")) : static_cast<int64_t>(place);
   const bool is_normal = distribution == Random::Distribution::kNormal;
   const float shift = op.Float(is_normal ? "mean" : "low", 0);
   const float scale = is_normal ? op.Float("scale", 1) : op.Float("high", 1) - shift;

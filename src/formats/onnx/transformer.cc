@@ -1,129 +1,92 @@
-#include <cmath>
-
 #include "formats/onnx/converters.h"
+#include "formats/onnx/heads.h"
+#include "ops/flow.h"
 #include "ops/layers.h"
 
-// The building blocks of language models. Attention is spelled out, and the optimizer fuses it
-// again wherever the scores are not an output.
+// The building blocks of language models, other than attention by softmax.
 
 namespace proa::core::onnx {
 namespace {
 
-/// [batch, heads, steps, size], from that or from [batch, steps, heads * size].
-Value ByHead(Site& op, GraphBuilder& b, Value x, std::string_view count_attribute) {
-  if (x.rank() == 4) {
-    op.Ignore({count_attribute});
-    return x;
-  }
-  Require(x.rank() == 3, "an input must have 3 or 4 axes, got {}", x.type());
-  const int64_t heads = op.Int(count_attribute);
-  Require(heads > 0, "{} must be positive, got {}", count_attribute, heads);
-  const Dims shape = {x.dim(0), x.dim(1), heads, FloorDiv(x.dim(2), heads)};
-  return compose::MoveAxis(b, compose::Reshaped(b, x, shape), 2, 1);
-}
+/// The operands of linear attention, each as [batch, heads, steps, size]. The last two are
+/// optional.
+struct Tokens {
+  Value query;
+  Value key;
+  Value value;
+  Value decay;
+  Value rate;
+};
 
-/// Undoes ByHead for a result of the same rank as `like`.
-Value LaidOutLike(GraphBuilder& b, Value y, Value like) {
-  if (like.rank() == 3) y = compose::Flatten(b, compose::MoveAxis(b, y, 1, 2), 2, 3);
-  return b.Narrowed(y, like.dtype());
-}
-
-/// The keys or values of the past and of now, with a head for each of the queries'. Before they are
-/// shared out, they are also an output.
-Value Remembered(Site& op, GraphBuilder& b, size_t index, Value query) {
-  Value x = ByHead(op, b, op.Input(index), "kv_num_heads");
-  if (const Value past = op.Optional(index + 3)) x = compose::Concatenate(b, {past, x}, 2);
-  op.SetOutput(index, x);
-  const Dim sharing = FloorDiv(query.dim(1), x.dim(1));
-  const Value copies =
-      compose::Tiled(b, compose::Unsqueeze(b, b.Widened(x), {2}), {1, 1, sharing, 1, 1});
-  return compose::Reshaped(b, copies, {query.dim(0), query.dim(1), x.dim(2), x.dim(3)});
-}
-
-/// Which keys each query may see, by their positions alone. Empty if it may see all.
-Value VisibleKeys(Site& op, GraphBuilder& b, const Dim& queries, const Dim& keys) {
-  Values conditions;
-  const Value past = op.Optional(4);
-  Value first_query = b.FromSizes({past ? past.dim(2) : 0});
-  if (const Value given = op.Optional(6)) {
-    const Value lengths = compose::AlignToAxis(b, given, 0, 4);
-    conditions.push_back(
-        compose::Compared(b, Compare::Fn::kLess, compose::Arange(b, keys), lengths));
-    if (!past) first_query = compose::Sub(b, lengths, b.FromSizes({queries}));
-  }
-  const auto reach = [&](Compare::Fn fn, int64_t steps) {
-    const Value own =
-        compose::Add(b, compose::Unsqueeze(b, compose::Arange(b, queries), {1}), first_query);
-    conditions.push_back(compose::Compared(b, fn, compose::Arange(b, keys),
-                                           compose::Add(b, own, b.FromSizes({steps}))));
+Tokens TokensOf(Site& op, GraphBuilder& b) {
+  const auto split = [&](size_t index, int64_t heads) {
+    return SplitIntoHeads(b, b.Widened(op.Input(index)), heads);
   };
-  if (op.Flag("is_causal")) reach(Compare::Fn::kLessOrEqual, 0);
-  if (const int64_t size = op.Int("left_window_size", -1); size >= 0)
-    reach(Compare::Fn::kGreaterOrEqual, -size);
-  if (const int64_t size = op.Int("right_window_size", -1); size >= 0) {
-    reach(Compare::Fn::kLessOrEqual, std::min(size, kMaxSignedSymbol));
-  }
-  return conditions.empty() ? Value() : idioms::Accumulated(b, Binary::Fn::kAnd, conditions);
+  const int64_t key_heads = op.Int("kv_num_heads");
+  const int64_t given = op.Int("v_num_heads", 0);
+  const int64_t heads = given != 0 ? given : key_heads;
+  Tokens tokens = {split(0, op.Int("q_num_heads")), Shared(b, split(1, key_heads), heads),
+                   split(2, heads)};
+  if (given != 0) tokens.query = Shared(b, tokens.query, heads);
+  const std::string_view rule =
+      op.Choice("update_rule", {"gated_delta", "linear", "gated", "delta"});
+  if (rule.starts_with("gated"))
+    tokens.decay = compose::Mapped(b, Unary::Fn::kExp, split(4, heads));
+  if (rule.ends_with("delta")) tokens.rate = split(5, op.Input(5).dim(-1) == 1 ? 1 : heads);
+  return tokens;
 }
 
-/// What is added to the scores. Empty if nothing is.
-Value BiasFor(Site& op, GraphBuilder& b, Value scores) {
-  const Value zero = b.Scalar(0, scores.dtype());
-  const Value hidden = b.Scalar(-INFINITY, scores.dtype());
-  Value bias = op.Optional(3);
-  if (bias) {
-    bias = bias.dtype() == DType::kBool ? compose::Select(b, bias, zero, hidden)
-                                        : compose::CastTo(b, bias, scores.dtype());
-    // A mask may stop short of the last keys.
-    Dims shape = bias.shape();
-    Dims after(bias.rank(), 0);
-    const Dim missing = scores.dim(3) - bias.dim(-1);
-    after.back() = b.sizes().RequireAtLeast(missing, 0, "the number of keys past the mask");
-    shape.back() = scores.dim(3);
-    bias = compose::Padded(b, bias, Pad::Mode::kConstant, Dims(bias.rank(), 0), after, hidden);
-    bias = compose::Reshaped(b, bias, shape);
-    b.sizes().RequireBroadcastsTo(shape, scores.shape());
-  }
-  const Value visible = VisibleKeys(op, b, scores.dim(2), scores.dim(3));
-  return visible ? compose::Select(b, visible, bias ? bias : zero, hidden) : bias;
-}
-
-Value ScaledScores(Site& op, GraphBuilder& b, Value query, Value key) {
-  const Value products = compose::MatrixProduct(b, query, idioms::MatrixTransposed(b, key));
-  if (op.Has("scale")) return idioms::Times(b, products, op.Float("scale"));
-  const Value size = compose::CastTo(b, b.FromSizes({query.dim(3)}), query.dtype());
-  return compose::Div(b, products, compose::Mapped(b, Unary::Fn::kSqrt, size));
-}
-
-void ConvertAttention(Site& op, GraphBuilder& b) {
-  op.Ignore({"softmax_precision"});  // It is never below float32 here.
-  const Value query = ByHead(op, b, b.Widened(op.Input(0)), "q_num_heads");
-  const Value key = Remembered(op, b, 1, query);
-  const Value value = Remembered(op, b, 2, query);
-
-  const Value scores = ScaledScores(op, b, query, key);
-  Value capped = scores;
-  if (const double cap = op.Float("softcap", 0); cap > 0) {
-    capped = idioms::Times(
-        b, compose::Mapped(b, Unary::Fn::kTanh, idioms::Times(b, scores, 1 / cap)), cap);
-  }
-  const Value bias = BiasFor(op, b, scores);
-  const Value biased = bias ? compose::Add(b, capped, bias) : capped;
-  const Value weights = compose::SoftmaxOver(b, biased, -1);
-  // A query that sees no key gets zeros.
-  const auto guarded = [&](Value x) {
-    if (!bias) return x;
-    const Value best = compose::Reduced(b, bias, Reduce::Fn::kMax, {-1}, /*keep_axes=*/true);
-    return compose::Select(b, compose::Compared(b, Compare::Fn::kEqual, best, -INFINITY),
-                           b.Scalar(0, x.dtype()), x);
+/// Each head's state is a matrix that maps keys to values. A token corrects it, and then queries
+/// it.
+void ConvertLinearAttention(Site& op, GraphBuilder& b) {
+  op.Ignore({"chunk_size"});  // A hint for speed.
+  const Tokens all = TokensOf(op, b);
+  const Dim& steps = all.query.dim(2);
+  const Dims state_shape = {all.key.dim(0), all.key.dim(1), all.key.dim(3), all.value.dim(3)};
+  const Dims answer_shape = {all.query.dim(0), all.query.dim(1), all.value.dim(3)};
+  const auto per_step = [&](Dims shape) {
+    shape.insert(shape.begin(), steps);
+    return compose::Fill(b, std::move(shape), 0, all.query.dtype());
   };
-  op.SetOutput(LaidOutLike(b, guarded(compose::MatrixProduct(b, weights, value)), op.Input(0)));
+  const Value past = op.Optional(3);
+  Values initial = {past ? compose::Reshaped(b, b.Widened(past), state_shape)
+                         : compose::Fill(b, state_shape, 0, all.query.dtype()),
+                    per_step(answer_shape)};
+  if (op.outputs().size() > 2) initial.push_back(per_step(state_shape));
 
-  const std::array stages = {scores, capped, biased, guarded(weights)};
-  const int64_t stage = op.Int("qk_matmul_output_mode", 0);
-  Require<UnsupportedError>(stage >= 0 && stage < std::ssize(stages),
-                            "qk_matmul_output_mode = {} is not supported", stage);
-  op.SetOutput(3, b.Narrowed(stages[stage], op.Input(0).dtype()));
+  const auto take_token = [&](const Dim& step, Values carried) {
+    const Value now = b.FromSizes({step});
+    const auto row = [&](Value x) { return compose::Take(b, x, now, 2); };
+    const auto column = [&](Value x) { return idioms::MatrixTransposed(b, row(x)); };
+    Value state = all.decay ? compose::Mul(b, carried[0], column(all.decay)) : carried[0];
+    Value change = row(all.value);
+    if (all.rate) {
+      change = compose::Sub(b, change, compose::MatrixProduct(b, row(all.key), state));
+      change = compose::Mul(b, change, row(all.rate));
+    }
+    state = compose::Reshaped(b, compose::Add(b, state, compose::Mul(b, column(all.key), change)),
+                              state_shape);
+    // The queries that share a state are the rows of one matrix.
+    const Dims grouped = {state_shape[0], state_shape[1], FloorDiv(answer_shape[1], state_shape[1]),
+                          state_shape[2]};
+    const Value answers =
+        compose::MatrixProduct(b, compose::Reshaped(b, row(all.query), grouped), state);
+    carried[0] = state;
+    carried[1] =
+        compose::PutSlices(b, carried[1], now, compose::Reshaped(b, answers, answer_shape));
+    if (carried.size() > 2) carried[2] = compose::PutSlices(b, carried[2], now, state);
+    return carried;
+  };
+  const Values results = BuildCountedLoop(b, steps, initial, take_token);
+
+  const float scale = op.Float("scale", 0);
+  const Value y =
+      Tempered(b, results[1], scale != 0 ? std::optional(scale) : std::nullopt, all.query);
+  op.SetOutput(0, LaidOutLike(b, compose::MoveAxis(b, y, 0, 2), op.Input(0)));
+  const DType dtype = (past ? past : op.Input(0)).dtype();
+  op.SetOutput(1, b.Narrowed(results[0], dtype));
+  if (results.size() > 2)
+    op.SetOutput(2, b.Narrowed(compose::MoveAxis(b, results[2], 0, 1), dtype));
 }
 
 void ConvertRotaryEmbedding(Site& op, GraphBuilder& b) {
@@ -189,8 +152,8 @@ void ConvertCausalConvWithState(Site& op, GraphBuilder& b) {
 
 Family TransformerConverters() {
   static constexpr Converter<Site> kTable[] = {
-      {"Attention", ConvertAttention},
       {"CausalConvWithState", ConvertCausalConvWithState},
+      {"LinearAttention", ConvertLinearAttention},
       {"RotaryEmbedding", ConvertRotaryEmbedding},
   };
   return kTable;
