@@ -5,6 +5,9 @@
 
 #include "cases.h"
 #include "cpu/kernels.h"
+#include "ops/flow.h"
+#include "ops/lists.h"
+#include "optimize/optimize.h"
 #include "runtime/context.h"
 
 namespace {
@@ -33,12 +36,14 @@ void ExpectOnlyOutputsAllocated(Network& net) {
   Context context(plan, &pool);
   const std::vector<View> inputs = net.InputViews();
   context.Run(inputs);
+  const size_t memory = context.MemoryBytes();
   const int64_t before = allocations;
   const Tensors outputs = context.Run(inputs);
   // The list, and for each output its shape and the count of its elements' owners.
   const int64_t made = allocations - before;
   EXPECT_GT(made, 0);
   EXPECT_LE(made, 1 + 2 * std::ssize(outputs)) << text;
+  EXPECT_EQ(context.MemoryBytes(), memory);
 }
 
 TEST(SteadyRun, OfAPipelineAllocatesOnlyItsOutputs) {
@@ -47,6 +52,27 @@ TEST(SteadyRun, OfAPipelineAllocatesOnlyItsOutputs) {
     AddRandomImageNetwork(net);
     ExpectOnlyOutputsAllocated(net);
   }
+}
+
+TEST(SteadyRun, OfALoopAllocatesOnlyItsOutputs) {
+  using namespace compose;
+  Network net;
+  GraphBuilder& b = net.b;
+  const Value x = net.Input({1, 16}, {0});
+  const Value weights = net.Weights({16, 16});
+  // A decoder, with a cache that grows, a branch, and a list of its results.
+  const auto step = [&](const Dim& turn, const Values& state) {
+    const Value query = MatrixProduct(b, state[0], weights);
+    const Value keys = Concatenate(b, {state[1], query}, 0);
+    const Value scores = SoftmaxOver(b, MatrixProduct(b, query, Transposed(b, keys, {1, 0})), 1);
+    const Value next = BuildBranch(b, IsBelow(b, turn, 20), [&](bool early) {
+      return Values{early ? MatrixProduct(b, scores, keys) : Mul(b, query, x)};
+    })[0];
+    return Values{next, keys, lists::Appended(b, state[2], next)};
+  };
+  net.Output(lists::Stacked(b, BuildCountedLoop(b, 200, {x, x, lists::Of(b, {})}, step)[2], 1));
+  Optimize(net.graph);
+  ExpectOnlyOutputsAllocated(net);
 }
 
 TEST(SteadyRun, OfEachKernelAllocatesOnlyItsOutputs) {
