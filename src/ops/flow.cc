@@ -19,6 +19,13 @@ Value AsCondition(GraphBuilder& b, Value x) {
   return compose::CastTo(b, compose::Reshaped(b, x, {}), DType::kBool);
 }
 
+Value Row(GraphBuilder& b, Value x, const Dim& index) {
+  Slice slice = {{{index, 1}}};
+  const Dims shape(x.shape().begin() + 1, x.shape().end());
+  for (const Dim& size : shape) slice.axes.push_back({0, size});
+  return compose::Reshaped(b, b.Apply(std::move(slice), {x}), shape);
+}
+
 /// The operands by which a boundary passes `values`.
 Values Conformed(GraphBuilder& b, const Values& values, const Forms& forms) {
   Values operands;
@@ -62,28 +69,27 @@ class Construct {
       : b_(b), origin_(b.sizes().origin()), start_(b.graph().checkpoint()) {}
 
   Values Branch(Value condition, ArmBuilder arm) {
+    const Region regions[2] = {b_.sizes().NewRegion(), b_.sizes().NewRegion()};
     Values results[2];
     Graph::Position last_of_then;
-    const Region regions[2] = {b_.sizes().NewRegion(), b_.sizes().NewRegion()};
     b_.ApplyAll(Boundary{Kind::kIf, regions[true]}, {condition});
     for (const bool taken : {true, false}) {
       b_.sizes().set_region(regions[taken]);
       try {
         results[taken] = arm(taken);
       } catch (const ModelError& error) {
-        Restart();
-        Forbid(condition, taken, error.what());
-        return arm(!taken);
+        return OnlyArm(condition, !taken, arm, error);
       }
       b_.sizes().set_origin(origin_);
       if (taken) last_of_then = std::prev(b_.graph().nodes().end());
     }
-    Require(results[true].size() == results[false].size(), "its arms give {} and {} results",
-            results[true].size(), results[false].size());
-    Forms forms(results[true].size());
-    for (size_t i = 0; i < forms.size(); ++i) {
-      if (results[true][i] == results[false][i]) continue;
-      forms[i] = FormOf(results[false][i]).JoinedWith(FormOf(results[true][i]));
+    Forms forms;
+    try {
+      forms = Joined(results[true], results[false]);
+    } catch (const UnsupportedError& error) {
+      // Exporters spell "squeeze this axis if its size is 1" so, and mean it to be.
+      if (!KnownSizes(condition)) throw;
+      return OnlyArm(condition, true, arm, error);
     }
     GraphBuilder then(b_.graph(), std::next(last_of_then));
     b_.sizes().set_region(regions[true]);
@@ -123,6 +129,16 @@ class Construct {
     b_.sizes().set_origin(origin_);
   }
 
+  Forms Joined(const Values& then, const Values& otherwise) const {
+    Require(then.size() == otherwise.size(), "its arms give {} and {} results", then.size(),
+            otherwise.size());
+    Forms forms(then.size());
+    for (size_t i = 0; i < forms.size(); ++i) {
+      if (then[i] != otherwise[i]) forms[i] = FormOf(otherwise[i]).JoinedWith(FormOf(then[i]));
+    }
+    return forms;
+  }
+
   /// Returns whether any form had to change to admit the next values.
   bool Widen(Forms& forms, const Values& initial, const Values& next) const {
     const Forms before = forms;
@@ -138,14 +154,16 @@ class Construct {
     return Received(b_, values, forms, b_.ApplyAll(end, std::move(operands)));
   }
 
-  /// Fails each run in which the condition has that value.
-  void Forbid(Value condition, bool value, const std::string& reason) {
+  /// Starts again with just one arm, and fails the runs that would take the other.
+  Values OnlyArm(Value condition, bool kept, ArmBuilder arm, const Error& reason) {
+    Restart();
     for (const bool taken : {true, false}) {
       b_.ApplyAll(Boundary{taken ? Kind::kIf : Kind::kElse, b_.sizes().NewRegion()},
                   taken ? Values{condition} : Values());
-      if (taken == value) b_.sizes().Forbid(reason);
+      if (taken != kept) b_.sizes().Forbid(reason.what());
     }
     b_.ApplyAll(Boundary{Kind::kEndIf, start_.region}, {});
+    return arm(kept);
   }
 
   GraphBuilder& b_;
@@ -172,6 +190,27 @@ Values BuildCountedLoop(GraphBuilder& b, const Dim& count, const Values& initial
   return BuildLoop(b, IsBelow(b, 0, count), initial, [&](const Dim& turn, const Values& carried) {
     Values next = body(turn, carried);
     return TurnResult{IsBelow(b, turn + 1, count), std::move(next)};
+  });
+}
+
+Values BuildScan(GraphBuilder& b, const Values& initial, const Values& sequences, size_t results,
+                 FunctionRef<Values(const Values& arguments)> step) {
+  Require(!sequences.empty() && results >= initial.size(), "it scans {} inputs for {} results",
+          sequences.size(), results);
+  Dim length = sequences[0].dim(0);
+  for (const Value x : sequences) {
+    length = b.sizes().RequireEqual(x.dim(0), length, "the length of a scanned input");
+  }
+  Values state = initial;
+  state.resize(results, lists::Of(b, {}));
+  return BuildCountedLoop(b, length, state, [&](const Dim& turn, const Values& carried) {
+    Values arguments(carried.begin(), carried.begin() + std::ssize(initial));
+    for (const Value x : sequences) arguments.push_back(Row(b, x, turn));
+    Values next = step(arguments);
+    for (size_t i = initial.size(); i < results; ++i) {
+      next.at(i) = lists::Appended(b, carried[i], next.at(i));
+    }
+    return next;
   });
 }
 

@@ -18,7 +18,8 @@ namespace proa::core {
 using ArmBuilder = FunctionRef<Values(bool condition)>;
 
 /// The results of the arm that a condition of one element selects. A constant one selects at load.
-/// An arm that no input could pass through fails only the runs that take it.
+/// An arm that no input could pass through fails only the runs that take it. So does the second of
+/// two arms whose types do not agree, if the condition depends on sizes alone.
 Values BuildBranch(GraphBuilder& b, Value condition, ArmBuilder arm);
 
 struct TurnResult {
@@ -36,6 +37,12 @@ Values BuildLoop(GraphBuilder& b, Value condition, const Values& initial, BodyBu
 /// A loop of `count` turns, whose body returns the next values.
 Values BuildCountedLoop(GraphBuilder& b, const Dim& count, const Values& initial,
                         FunctionRef<Values(const Dim& turn, const Values& carried)> body);
+
+/// Applies `step` to the carried values and to a row of each sequence, for all rows. It gives that
+/// many `results`: the next carried values, and then items. Returns the last of the former, and a
+/// list of each of the latter.
+Values BuildScan(GraphBuilder& b, const Values& initial, const Values& sequences, size_t results,
+                 FunctionRef<Values(const Values& arguments)> step);
 
 /// A boolean of rank 0.
 Value IsBelow(GraphBuilder& b, const Dim& size, const Dim& limit);

@@ -10,7 +10,7 @@ from paddle.tensor import array_length, array_read, array_write, create_array
 from paddle.tensor.manipulation import tensor_array_to_tensor
 
 from tests.converters.operands import fed, floats, integers, weights
-from tests.converters.paddle_models import RELEASE, call
+from tests.converters.paddle_models import RELEASE, call, op
 
 X = floats("n", 4)
 IMAGE = floats("n", 2, "h", "w")
@@ -160,6 +160,32 @@ def assigned_in_loop(turns, x):
     return *repeat(turns, step, integer(0)), h
 
 
+def static_rnn(reverse):
+    """Builds the operator by hand, as Paddle did for custom cells until 2.4."""
+
+    def build(x, first, w):
+        program = paddle.static.default_main_program()
+        outer = program.current_block()
+        block = program._create_block()
+        row = block.create_var(name=x.name, shape=x.shape[1:], dtype=x.dtype)
+        previous = block.create_var(shape=first.shape, dtype=first.dtype)
+        state = paddle.tanh(row + previous @ w)
+        output = state * 2
+        program._rollback()
+        outputs = outer.create_var(name=output.name, shape=x.shape, dtype=x.dtype)
+        scopes = outer.create_var(type=paddle.base.core.VarDesc.VarType.STEP_SCOPES)
+        states = {"has_states": True, "ex_states": [previous.name], "states": [state.name]}
+        outer.append_op(
+            type="recurrent",
+            inputs={"inputs": [x], "initial_states": [first], "parameters": [w]},
+            outputs={"outputs": [outputs], "step_scopes": [scopes]},
+            attrs={"sub_block": block, "reverse": reverse, "is_train": False, **states},
+        )
+        return outputs
+
+    return build
+
+
 def from_python(function):
     """Has Paddle translate Python's own control flow, as it does when it exports a model."""
 
@@ -228,4 +254,7 @@ CALLS = [
     call("python_list", from_python(python_list), THREE, X),
     call("python_list_edits", from_python(python_list_edits), THREE, X),
     call("python_early_return", from_python(python_early_return), X),
+    *(call("recurrent", static_rnn(r), floats("h", "n", 4), X, W, only=2) for r in (False, True)),
 ]
+
+OPS = [op("select_input", X=[X, floats("h", 4)], Mask=integers(0, 2, 1, dtype=np.int32))]

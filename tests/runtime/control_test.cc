@@ -100,6 +100,15 @@ TEST_F(ControlFlow, ArmsOfDifferentRanksAreRefused) {
               ThrowsMessage<UnsupportedError>(HasSubstr("float32[6] on one path")));
 }
 
+TEST_F(ControlFlow, ASqueezeThatDependsOnASizeServesTheRunsInWhichItApplies) {
+  const Value x = Input({1, 3}, {0});
+  Output(BuildBranch(b, IsBelow(b, x.dim(0), 2),
+                     [&](bool taken) { return Values{taken ? Squeeze(b, x, {0}) : x}; })[0]);
+  EXPECT_THAT(Result()[0].shape(), ElementsAre(3));
+  inputs[0] = random.Floats({2, 3});
+  EXPECT_THAT([&] { Result(); }, ThrowsMessage<InputError>(HasSubstr("must be 1, but is 2")));
+}
+
 TEST_F(ControlFlow, OnlyTheSizesThatChangeBecomeSymbols) {
   const Value x = Input({2, 3, 4}, {0});
   const Value y = Repeat(5, x, [&](const Dim&, Value h) { return Concatenate(b, {h, x}, 1); });

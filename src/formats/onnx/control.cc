@@ -93,34 +93,12 @@ void ConvertLoop(Site& op, GraphBuilder& b) {
   SetOutputs(op, state);
 }
 
-Value Reversed(GraphBuilder& b, Value x, int64_t axis) {
-  return compose::Sliced(b, x, axis, -1, -kMaxSignedSymbol, -1);
-}
-
-Value Row(GraphBuilder& b, Value x, const Dim& index) {
-  Slice slice = {{{index, 1}}};
-  const Dims shape(x.shape().begin() + 1, x.shape().end());
-  for (const Dim& size : shape) slice.axes.push_back({0, size});
-  return compose::Reshaped(b, b.Apply(std::move(slice), {x}), shape);
-}
-
-/// Applies `step` to the carried values and to each row of the other inputs in turn. Returns the
-/// last carried values, and then each further result of the steps, stacked.
-Values Scanned(GraphBuilder& b, const Values& inputs, size_t carried,
+/// The last carried values, which come first among the inputs, and then the stacked outputs.
+Values Scanned(GraphBuilder& b, const Values& inputs, int64_t carried,
                const std::vector<DeclaredValue>& results, FunctionRef<Values(const Values&)> step) {
-  Dim length = inputs.back().dim(0);
-  for (size_t i = carried; i < inputs.size(); ++i) {
-    length = b.sizes().RequireEqual(inputs[i].dim(0), length, "the length of a scanned input");
-  }
-  const auto build_turn = [&](const Dim& turn, const Values& state) {
-    Values arguments;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      arguments.push_back(i < carried ? state[i] : Row(b, inputs[i], turn));
-    }
-    return NextState(b, state, carried, step(arguments));
-  };
-  const Values initial(inputs.begin(), inputs.begin() + carried);
-  Values state = BuildCountedLoop(b, length, InitialState(b, initial, results.size()), build_turn);
+  const auto sequences = inputs.begin() + carried;
+  Values state =
+      BuildScan(b, {inputs.begin(), sequences}, {sequences, inputs.end()}, results.size(), step);
   for (size_t i = carried; i < state.size(); ++i) state[i] = ScanOutput(b, state[i], results[i]);
   return state;
 }
@@ -146,12 +124,13 @@ void ConvertScan(Site& op, GraphBuilder& b) {
     for (int64_t i = 0; i < scanned; ++i) {
       Value& x = values[carried + i];
       x = compose::MoveAxis(b, x, input_axes[i], 0);
-      if (input_reversed[i] != 0) x = Reversed(b, x, 0);
+      if (input_reversed[i] != 0) x = compose::Flipped(b, x, 0);
     }
     values = Scanned(b, values, carried, body.proto->outputs, body.convert);
     for (int64_t i = 0; i < stacked; ++i) {
       Value& y = values[carried + i];
-      y = compose::MoveAxis(b, output_reversed[i] != 0 ? Reversed(b, y, 0) : y, 0, output_axes[i]);
+      y = compose::MoveAxis(b, output_reversed[i] != 0 ? compose::Flipped(b, y, 0) : y, 0,
+                            output_axes[i]);
     }
     return values;
   };

@@ -44,7 +44,10 @@ void ConvertArrayToTensor(Site& op, GraphBuilder& b) {
   }
 }
 
-void ConvertArrayAssign(Site& op, GraphBuilder&) { op.SetOutput(op.Input("X")); }
+void ConvertPassOn(Site& op, GraphBuilder&) {
+  op.Ignore({"dtype"});
+  op.SetOutput(op.Input("X"));
+}
 
 Dim StartOfSlice(Site& op) {
   return OneSize(op.Sizes("starts", {"StartsTensor", "StartsTensorList"}), "starts");
@@ -73,20 +76,17 @@ void ConvertArraySlice(Site& op, GraphBuilder& b) {
 
 Family ControlConverters() {
   static constexpr Converter<Site> kConverters[] = {
-      {"array_pop", ConvertArrayPop},
-      {"create_array", ConvertCreateArray},
-      {"lod_array_length", ConvertArrayLength},
-      {"read_from_array", ConvertReadFromArray},
-      {"slice_array", ConvertSubarray},
-      {"slice_array_dense", ConvertArrayItem},
-      {"tensor_array_to_tensor", ConvertArrayToTensor},
+      {"array_pop", ConvertArrayPop},           {"create_array", ConvertCreateArray},
+      {"lod_array_length", ConvertArrayLength}, {"read_from_array", ConvertReadFromArray},
+      {"rnn_memory_helper", ConvertPassOn},     {"slice_array", ConvertSubarray},
+      {"slice_array_dense", ConvertArrayItem},  {"tensor_array_to_tensor", ConvertArrayToTensor},
   };
   return kConverters;
 }
 
 const ConverterTable<Site>& ArrayConverters() {
   static constexpr Converter<Site> kOverloads[] = {
-      {"assign", ConvertArrayAssign},
+      {"assign", ConvertPassOn},
       {"slice", ConvertArraySlice},
   };
   static const ConverterTable<Site> kTable = {ControlConverters(), kOverloads};
@@ -105,6 +105,7 @@ Signatures ControlSignatures() {
       {"assign_out_", "assign"},
       {"create_array", "create_array", ""},
       {"if", "conditional_block"},
+      {"select_input", "select_input", "Mask X Y"},
       {"slice_array", "slice_array", "Input starts ends"},
       {"slice_array_dense", "slice_array_dense", "Input starts"},
       {"while", "while"},

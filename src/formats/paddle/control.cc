@@ -41,7 +41,9 @@ void CollectWrites(const Program& program, size_t block, std::set<VariableId>& o
 /// Makes an operation's blocks into functions of the outer variables that they write: its state.
 class Blocks {
  public:
-  Blocks(const Statement& op, GraphBuilder& b) : op_(op), b_(b), numbers_(BlocksOf(op.operation)) {
+  /// The operation itself may set `parameters` for its block.
+  Blocks(const Statement& op, GraphBuilder& b, Variables parameters = {})
+      : op_(op), b_(b), numbers_(BlocksOf(op.operation)), parameters_(std::move(parameters)) {
     Require(!numbers_.empty(), "attribute sub_block is missing");
     op.operation.attributes.Ignore(
         {"sub_block", "else_block", "is_test", "skip_eager_deletion_vars"});
@@ -50,6 +52,7 @@ class Blocks {
     for (const int64_t number : numbers_) CollectWrites(op.scope.program(), number, own, outer);
     state_.assign(outer.begin(), outer.end());
     own.merge(outer);
+    own.insert(parameters_.begin(), parameters_.end());
     for (const VariableId id : own) {
       const Binding* binding = op.scope.Find(id);
       saved_.emplace_back(id, binding != nullptr ? *binding : Binding());
@@ -60,9 +63,10 @@ class Blocks {
   const Values& initial() const { return initial_; }
 
   /// The state after the first block or the second. Where there is none, it stays as it is.
-  Values Convert(size_t which, const Values& state) {
+  Values Convert(size_t which, const Values& state, const Values& arguments = {}) {
     if (which >= numbers_.size()) return state;
     Commit(state);
+    for (size_t i = 0; i < arguments.size(); ++i) op_.scope.Write(parameters_[i], {arguments[i]});
     // Converting an operation uses up its attributes. The scope refers to the copies.
     operations_ = op_.scope.program().sub_blocks[numbers_[which] - 1];
     for (Operation& operation : operations_) ConvertOperation(operation, op_.scope, b_);
@@ -87,6 +91,7 @@ class Blocks {
   const Statement& op_;
   GraphBuilder& b_;
   std::vector<int64_t> numbers_;
+  Variables parameters_;
   Variables state_;
   Values initial_;
   std::vector<std::pair<VariableId, Binding>> saved_;
@@ -110,7 +115,7 @@ void ConvertConditionalBlock(Statement& op, GraphBuilder& b) {
   } else {
     Dim fewest = 1;
     for (const VariableId id : op.Inputs("Input")) {
-      fewest = Min(fewest, Product(op.scope.Read(id).value.shape()));
+      fewest = Min(fewest, Product(op.Tensor(b, id).shape()));
     }
     condition = IsBelow(b, 0, fewest);
   }
@@ -119,9 +124,59 @@ void ConvertConditionalBlock(Statement& op, GraphBuilder& b) {
       b, condition, [&](bool taken) { return blocks.Convert(taken ? 0 : 1, blocks.initial()); }));
 }
 
+/// The variables that an attribute names.
+Variables Named(Statement& op, std::string_view attribute) {
+  const std::vector<Variable>& all = op.scope.program().variables;
+  Variables ids;
+  for (const std::string& name : op.operation.attributes.Texts(attribute)) {
+    const auto found = std::ranges::find(all, name, &Variable::name);
+    Require(found != all.end(), "there is no variable '{}'", name);
+    ids.push_back(found - all.begin());
+  }
+  return ids;
+}
+
+Variables Both(Variables first, const Variables& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Within the block, the names of the inputs and outputs stand for their rows at one step.
+void ConvertRecurrent(Statement& op, GraphBuilder& b) {
+  op.operation.attributes.Ignore({"has_states", "is_train"});
+  const bool reverse = op.operation.attributes.Flag("reverse");
+  const auto in_order = [&](Value x) { return reverse ? compose::Flipped(b, x, 0) : x; };
+  const auto values_of = [&](const Variables& ids) {
+    Values values;
+    for (const VariableId id : ids) values.push_back(op.Tensor(b, id));
+    return values;
+  };
+  const Values initial = values_of(op.Inputs("initial_states"));
+  const Variables previous = Named(op, "ex_states");
+  const Variables next = Named(op, "states");
+  Require(previous.size() == initial.size() && next.size() == initial.size(),
+          "it has {} initial states, {} ex_states and {} states", initial.size(), previous.size(),
+          next.size());
+  Values sequences = values_of(op.Inputs("inputs"));
+  std::ranges::transform(sequences, sequences.begin(), in_order);
+
+  Blocks blocks(op, b, Both(previous, op.Inputs("inputs")));
+  const Variables results = Both(next, op.Outputs("outputs"));
+  const Values last =
+      BuildScan(b, initial, sequences, results.size(), [&](const Values& arguments) {
+        blocks.Convert(0, blocks.initial(), arguments);
+        return values_of(results);
+      });
+  blocks.Commit(blocks.initial());
+  for (size_t i = next.size(); i < results.size(); ++i) {
+    op.scope.Write(results[i], {in_order(lists::Stacked(b, last[i], 0))});
+  }
+}
+
+/// PIR has just two choices, of which the second is Y.
 void ConvertSelectInput(Statement& op, GraphBuilder& b) {
-  const Value mask = op.scope.Read(op.Input("Mask")).value;
-  const Variables& choices = op.Inputs("X");
+  const Value mask = op.Tensor(b, op.Input("Mask"));
+  const Variables choices = Both(op.Inputs("X"), op.Inputs("Y"));
   Require(!choices.empty(), "input X is missing");
   Value chosen = op.ValueOf(b, choices[0]);
   for (size_t i = 1; i < choices.size(); ++i) {
@@ -138,15 +193,14 @@ void ConvertSelectInput(Statement& op, GraphBuilder& b) {
 void ConvertWriteToArray(Statement& op, GraphBuilder& b) {
   const Value array =
       op.scope.Read(op.Inputs("Array").empty() ? op.Output() : op.Input("Array")).value;
-  const Value item = op.ValueOf(b, op.Input("X"));
-  Require(static_cast<bool>(item), "input X is not set");
-  const Dim position = b.ToSizes(compose::Reshaped(b, op.scope.Read(op.Input("I")).value, {}))[0];
-  op.scope.Write(op.Output(), {lists::Replaced(b, array, position, item)});
+  const Dim position = b.ToSizes(compose::Reshaped(b, op.Tensor(b, op.Input("I")), {}))[0];
+  op.scope.Write(op.Output(), {lists::Replaced(b, array, position, op.Tensor(b, op.Input("X")))});
 }
 
 constexpr Converter<Statement> kConverters[] = {
     {"conditional_block", ConvertConditionalBlock},
     {"conditional_block_infer", ConvertConditionalBlock},
+    {"recurrent", ConvertRecurrent},
     {"select_input", ConvertSelectInput},
     {"while", ConvertWhile},
     {"write_to_array", ConvertWriteToArray},
@@ -171,7 +225,17 @@ const Variables& Statement::Inputs(std::string_view slot) const {
 
 VariableId Statement::Input(std::string_view slot) const { return Sole(Inputs(slot), slot); }
 
-VariableId Statement::Output() const { return Sole(VariablesIn(operation.outputs, "Out"), "Out"); }
+const Variables& Statement::Outputs(std::string_view slot) const {
+  return VariablesIn(operation.outputs, slot);
+}
+
+VariableId Statement::Output() const { return Sole(Outputs("Out"), "Out"); }
+
+Value Statement::Tensor(GraphBuilder& b, VariableId id) const {
+  Require(!lists::IsList(scope.Read(id).value), "'{}' must be a tensor, but is an array",
+          scope.Declaration(id).name);
+  return ValueOf(b, id);
+}
 
 Value Statement::ValueOf(GraphBuilder& b, VariableId id) const {
   const Binding* binding = scope.Find(id);

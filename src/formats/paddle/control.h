@@ -10,12 +10,16 @@ struct Statement {
   Operation& operation;
   Scope& scope;
 
-  /// Empty if the slot is.
+  // These two are empty if the slot is.
   const std::vector<VariableId>& Inputs(std::string_view slot) const;
+  const std::vector<VariableId>& Outputs(std::string_view slot) const;
   VariableId Input(std::string_view slot) const;
   VariableId Output() const;
-  /// Empty if the variable is not set.
+
+  /// A tensor or an array. Empty if the variable is not set.
   Value ValueOf(GraphBuilder& b, VariableId id) const;
+  /// Throws unless the variable holds a tensor.
+  Value Tensor(GraphBuilder& b, VariableId id) const;
 };
 
 using StatementConverter = void (*)(Statement& op, GraphBuilder& b);
