@@ -150,6 +150,22 @@ def array_as_memory(turns, x):
     return array_read(array, turns)
 
 
+def copied_array(turns, x):
+    array = written_array(turns, lambda i: x * i.astype("float32"))
+    copy = paddle.assign(array)
+    array_write(x - 1, integer(0), copy)
+    return array_read(array, integer(0)), array_read(copy, integer(0)), array_read(copy, turns)
+
+
+def arms_for_inference(truth, x):
+    """Paddle's optimizer renames the operator."""
+    y = unequal_arms(truth, x)
+    for each in paddle.static.default_main_program().global_block().ops:
+        if each.type == "conditional_block":
+            each.desc.set_type("conditional_block_infer")
+    return y
+
+
 def assigned_in_loop(turns, x):
     h = x * 1.5
 
@@ -248,6 +264,8 @@ CALLS = [
     call("several_arms", several_arms, integers(0, 3, 1, dtype=np.int32), X),
     call("fixed_array", fixed_array, X),
     call("stacked_array", stacked_array, THREE, X),
+    call("copied_array", copied_array, THREE, X),
+    call("arms_for_inference", arms_for_inference, TRUTHS[0], X, only=2),
     call("ragged_array", ragged_array, THREE, integers(0, 3, 1), X),
     *(call("array_as_memory", array_as_memory, turns, X) for turns in TURNS),
     call("python_break", from_python(python_break), THREE, X),
@@ -258,3 +276,8 @@ CALLS = [
 ]
 
 OPS = [op("select_input", X=[X, floats("h", 4)], Mask=integers(0, 2, 1, dtype=np.int32))]
+
+# Only PIR writes these, so they have no case as a ProgramDesc.
+COVERED = {"array_pop", "create_array", "slice_array", "slice_array_dense"}
+# Other names for `assign`, which no release that we can run writes.
+COVERED |= {"assign_array_", "rnn_memory_helper"}
