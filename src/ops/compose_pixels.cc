@@ -79,15 +79,20 @@ Value Unfolded(GraphBuilder& b, Value x, const Windows& windows) {
   return x;
 }
 
-Value Folded(GraphBuilder& b, Value x, const Windows& windows, const Dims& sizes) {
-  Require(x.rank() == 3 && !sizes.empty() && sizes.size() == windows.axes.size(),
+Value Folded(GraphBuilder& b, Value x, const Windows& windows, const Dims& taps,
+             const Dims& sizes) {
+  Require(x.rank() == 3 && !sizes.empty() && sizes.size() == windows.axes.size() &&
+              taps.size() == sizes.size(),
           "cannot fold {} to the size {}", x.type(), Listed(sizes));
   windows.Validate();
   Dims positions;
-  Dims taps;
   for (size_t i = 0; i < sizes.size(); ++i) {
-    positions.push_back(Window{}.Positions(b.sizes(), windows.axes[i], sizes[i], "the size"));
-    taps.emplace_back(windows.axes[i].size);
+    const WindowAxis& axis = windows.axes[i];
+    const Dim extent =
+        (b.sizes().RequireAtLeast(taps[i], 1, "a window's size") - 1) * axis.dilation + 1;
+    const Dim padded = sizes[i] + (axis.pad_before + axis.pad_after);
+    b.sizes().RequireAtLeast(padded, extent, "the folded size with its padding");
+    positions.push_back(FloorDiv(padded - extent, axis.stride) + 1);
   }
   x = Unflatten(b, x, 1, positions);
   for (int64_t i = std::ssize(sizes); i-- > 0;) {

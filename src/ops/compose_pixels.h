@@ -32,7 +32,7 @@ Value ShuffledChannels(GraphBuilder& b, Value x, int64_t groups);
 /// Gives each position of the windows all that they cover, as channels [channels, taps...].
 Value Unfolded(GraphBuilder& b, Value x, const Windows& windows);
 /// The transpose of that, for a result of these spatial sizes. The input has all of its positions
-/// on one axis.
-Value Folded(GraphBuilder& b, Value x, const Windows& windows, const Dims& sizes);
+/// on one axis. `taps` takes the place of the windows' own sizes.
+Value Folded(GraphBuilder& b, Value x, const Windows& windows, const Dims& taps, const Dims& sizes);
 
 }  // namespace proa::core::compose

@@ -49,6 +49,19 @@ Predictions DensePredictions(const View& boxes, const View& scores, int64_t imag
           false};
 }
 
+constexpr int kScoreBlock = 16;
+
+/// The first of some adjacent scores from `next` on that may exceed `floor`. Few do, so they are
+/// passed over in blocks that the compiler vectorizes.
+int32_t SkipLowScores(const float* scores, int32_t next, int64_t count, float floor) {
+  for (; count - next > kScoreBlock; next += kScoreBlock) {
+    int above = 0;
+    for (int i = 0; i < kScoreBlock; ++i) above += scores[int64_t{next} + i] > floor ? 1 : 0;
+    if (above > 0) break;
+  }
+  return next;
+}
+
 /// Yields candidates from the best down. A detector has many thousands and needs about a hundred,
 /// so they are found a batch at a time, each by one pass over the scores.
 class Ranking {
@@ -79,6 +92,8 @@ class Ranking {
       if (!wanted_(label)) continue;
       const float* scores = predictions_.scores + label * predictions_.class_stride;
       for (int32_t box = 0; box < predictions_.count; ++box) {
+        if (stride == 1 && box % kScoreBlock == 0)
+          box = SkipLowScores(scores, box, predictions_.count, floor);
         const Candidate candidate = {scores[box * stride], label, box};
         if (!(candidate.score > floor && last < candidate)) continue;
         memory_[size++] = candidate;
@@ -204,7 +219,8 @@ void RequireCountable(const View& scores) {
 void Overlap::Visit(Fields& field) { field("inclusive", inclusive); }
 
 float Overlap::operator()(const float* a, const float* b) const {
-  if (b[0] > a[2] || b[2] < a[0] || b[1] > a[3] || b[3] < a[1]) return 0;
+  // One test that nearly always holds is predicted, where one for each edge would not be.
+  if (std::max({b[0] - a[2], a[0] - b[2], b[1] - a[3], a[1] - b[3]}) > 0) return 0;
   const float extra = inclusive ? 1 : 0;
   const auto area = [&](const float* box) {
     const bool is_inverted = box[2] < box[0] || box[3] < box[1];

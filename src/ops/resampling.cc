@@ -203,7 +203,6 @@ void Fold::Visit(Fields& field) {
 TensorType Fold::Infer(const Operands& in) const {
   Window{window}.Validate();
   const Value x = in.Float(0, 4);
-  in.sizes().RequireEqual(x.dim(1), window.size, "the number of a window's taps");
   return {DType::kFloat32,
           {x.dim(0), in.sizes().RequireAtLeast(size, 0, "the folded size"), x.dim(3)}};
 }
@@ -216,7 +215,7 @@ void Fold::Reference(const Call& call) const {
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       float* sum = y.as() + row * inner;
       std::fill_n(sum, inner, 0.0F);
-      for (int64_t tap = 0; tap < window.size; ++tap) {
+      for (int64_t tap = 0; tap < x.shape[1]; ++tap) {
         const int64_t i = window.OutputAt(row % y.shape[1], tap);
         if (i < 0 || i >= x.shape[2]) continue;
         const float* term = &x.at(row / y.shape[1], tap, i, 0);

@@ -84,6 +84,7 @@ struct PoolIndices {
 struct Fold {
   static constexpr std::string_view kName = "Fold";
 
+  /// The input gives the number of taps, so its size is not used.
   WindowAxis window = {};
   Dim size = 1;
 

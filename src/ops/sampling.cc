@@ -160,10 +160,34 @@ int64_t PaddedIndex(const GridSample& op, int64_t index, int64_t size) {
   return index < size ? index : period - index - (repeats_edge ? 1 : 0);
 }
 
-Taps GridTaps(const GridSample& op, float position, int64_t size, int64_t stride) {
+/// A coordinate in pixels, on an axis of that size.
+float InPixels(GridSample::Units units, float position, int64_t size) {
   const auto pixels = static_cast<float>(size);
-  if (op.units == GridSample::Units::kEdges) position = ((position + 1) * pixels - 1) / 2;
-  if (op.units == GridSample::Units::kCentres) position = (position + 1) / 2 * (pixels - 1);
+  if (units == GridSample::Units::kEdges) return ((position + 1) * pixels - 1) / 2;
+  return units == GridSample::Units::kCentres ? (position + 1) / 2 * (pixels - 1) : position;
+}
+
+/// The four terms of a linear sample of an image [height, width, channels], if none is padding.
+/// Most points are such, and need none of the general machinery.
+std::optional<std::array<WeightedPixel, 4>> InnerTerms(const float* image, ShapeSpan shape, float x,
+                                                       float y, float factor) {
+  if (!(x >= 0 && y >= 0 && x < static_cast<float>(shape[1] - 1) &&
+        y < static_cast<float>(shape[0] - 1))) {
+    return std::nullopt;
+  }
+  const auto column = static_cast<int64_t>(x);
+  const auto row = static_cast<int64_t>(y);
+  const float right = x - static_cast<float>(column);
+  const float lower = y - static_cast<float>(row);
+  const float* above = image + (row * shape[1] + column) * shape[2];
+  const float* below = above + shape[1] * shape[2];
+  return {{{{above, factor * (1 - lower) * (1 - right)},
+            {above + shape[2], factor * (1 - lower) * right},
+            {below, factor * lower * (1 - right)},
+            {below + shape[2], factor * lower * right}}}};
+}
+
+Taps GridTaps(const GridSample& op, float position, int64_t size, int64_t stride) {
   position = Bounded(position);
   Taps taps;
   const auto add = [&](int64_t index, float weight) {
@@ -357,19 +381,30 @@ void GridSample::Sample(const Call& call, Blend blend) const {
   const PerAxis strides = RowMajorStrides(x.shape);
   const int64_t channels = y.columns();
   const int64_t per_item = y.rows() / y.shape[0];
-  call.workers.ForRanges(y.rows(), y.rows() * (80 + channels / 2), 0, [&](Range points, float*) {
+  call.workers.ForRanges(y.rows(), y.rows() * (40 + channels / 2), 0, [&](Range points, float*) {
     Blender blender(blend, channels);
     Taps flat;
     flat.Add(0, 1);
     for (int64_t i = points.begin; i < points.end; ++i) {
+      const auto position = [&](size_t coordinate) {
+        return InPixels(units, call.inputs[1].as()[i * axes + coordinate],
+                        x.shape[axes - coordinate]);
+      };
+      const float* image = x.as() + i / per_item * strides[0];
+      const float factor = factors != nullptr ? factors[i] : 1;
+      if (axes == 2 && mode == Mode::kLinear) {
+        if (const auto terms =
+                InnerTerms(image, x.shape.subspan(1), position(0), position(1), factor)) {
+          blend(*terms, channels, y.as() + i * channels);
+          continue;
+        }
+      }
       const auto along = [&](size_t coordinate) {
-        return GridTaps(*this, call.inputs[1].as()[i * axes + coordinate],
-                        x.shape[axes - coordinate], strides[axes - coordinate]);
+        return GridTaps(*this, position(coordinate), x.shape[axes - coordinate],
+                        strides[axes - coordinate]);
       };
       const Taps columns = along(0);
       const Taps rows = along(1);
-      const float* image = x.as() + i / per_item * strides[0];
-      const float factor = factors != nullptr ? factors[i] : 1;
       blender.Start(y.as() + i * channels);
       for (const Taps::Tap& plane : axes == 3 ? along(2) : flat) {
         for (const Taps::Tap& row : rows) {

@@ -129,7 +129,7 @@ PIXELS = [
         strides=[2, 1],
         pads=[1, 0, 2, 1],
     ),
-    node("Col2Im", floats("n", 4, 8), fed([3, 2, 3]), i64(2, 1, 2)),
+    node("Col2Im", floats("n", 4, 8), fed([3, 2, 3]), fed([2, 1, 2])),
 ]
 
 MAPPINGS = ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]

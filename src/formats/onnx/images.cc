@@ -153,8 +153,9 @@ void ConvertMaxUnpool(Site& op, GraphBuilder& b) {
 }
 
 void ConvertCol2Im(Site& op, GraphBuilder& b) {
-  const Windows windows = ReadWindows(op, idioms::ConstantInts(op.Input(2), "block_shape"));
-  const Value y = Folded(b, ToChannelsLast(b, op.Input(0)), windows, b.ToSizes(op.Input(1)));
+  const Dims taps = b.ToSizes(op.Input(2));
+  const Windows windows = ReadWindows(op, std::vector<int64_t>(taps.size(), 1));
+  const Value y = Folded(b, ToChannelsLast(b, op.Input(0)), windows, taps, b.ToSizes(op.Input(1)));
   op.SetOutput(ToChannelsFirst(b, y));
 }
 

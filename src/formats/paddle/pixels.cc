@@ -100,9 +100,9 @@ void ConvertUnfold(Site& op, GraphBuilder& b) {
 
 void ConvertFold(Site& op, GraphBuilder& b) {
   const Image patches(op, b, op.Input("X"), "");
-  op.SetOutput(
-      "Y", patches.Restored(compose::Folded(b, patches.pixels(), ReadPatches(op, "kernel_sizes"),
-                                            op.Sizes("output_sizes"))));
+  const Value y = compose::Folded(b, patches.pixels(), ReadPatches(op, "kernel_sizes"),
+                                  op.Sizes("kernel_sizes"), op.Sizes("output_sizes"));
+  op.SetOutput("Y", patches.Restored(y));
 }
 
 /// Each picture becomes a sequence of its patches.
