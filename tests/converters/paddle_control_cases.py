@@ -247,6 +247,29 @@ def python_early_return(x):
     return x * 2
 
 
+def python_decoder(memory, embedding, w):
+    """Greedy decoding with a key/value cache, in the manner of PaddleOCR's formula recognizers."""
+    batch = paddle.shape(memory)[0]
+    tokens = paddle.zeros([batch, 1], "int64")
+    unfinished = paddle.ones([batch], "int64")
+    cache = [paddle.zeros([batch, 0, 4]), paddle.zeros([batch, 0, 4])]
+    i = paddle.zeros([], "int64")
+    while i < 12:
+        h = paddle.nn.functional.embedding(tokens[:, -1:], embedding) + i.astype("float32") * 0.3
+        keys = paddle.concat([cache[0], h @ w], 1)
+        projected = cache[1] if paddle.shape(cache[1])[1] == paddle.shape(memory)[1] else memory @ w
+        for each in (keys, projected):
+            h = h + paddle.nn.functional.softmax(paddle.matmul(h, each, transpose_y=True)) @ each
+        cache = [keys, projected]
+        chosen = paddle.matmul(h[:, -1], embedding, transpose_y=True).argmax(-1) * unfinished
+        tokens = paddle.concat([tokens, chosen.unsqueeze(1)], -1)
+        unfinished = unfinished * (chosen != 2).astype("int64")
+        if unfinished.max() == 0:
+            break
+        i += 1
+    return tokens, cache[0]
+
+
 W = weights(4, 4)
 CALLS = [
     *(call("recurrence", recurrence, turns, X, W, W.T.copy()) for turns in TURNS),
@@ -272,6 +295,7 @@ CALLS = [
     call("python_list", from_python(python_list), THREE, X),
     call("python_list_edits", from_python(python_list_edits), THREE, X),
     call("python_early_return", from_python(python_early_return), X),
+    call("python_decoder", from_python(python_decoder), floats("n", "h", 4), weights(7, 4), W),
     *(call("recurrent", static_rnn(r), floats("h", "n", 4), X, W, only=2) for r in (False, True)),
 ]
 
