@@ -26,6 +26,10 @@ Value Row(GraphBuilder& b, Value x, const Dim& index) {
   return compose::Reshaped(b, b.Apply(std::move(slice), {x}), shape);
 }
 
+bool IsComputedWith(Value x) {
+  return std::ranges::any_of(x.users(), [](const Node* user) { return !user->op.As<Boundary>(); });
+}
+
 /// The operands by which a boundary passes `values`.
 Values Conformed(GraphBuilder& b, const Values& values, const Forms& forms) {
   Values operands;
@@ -86,7 +90,7 @@ class Construct {
     Forms forms;
     try {
       forms = Joined(results[true], results[false]);
-    } catch (const UnsupportedError& error) {
+    } catch (const TypeConflict& error) {
       // Exporters spell "squeeze this axis if its size is 1" so, and mean it to be.
       if (!KnownSizes(condition)) throw;
       return OnlyArm(condition, true, arm, error);
@@ -98,9 +102,35 @@ class Construct {
     return Close(Kind::kEndIf, Conformed(b_, results[false], forms), results[true], forms);
   }
 
+  /// A loop of at least one turn. If values change their type in the first, that turn is built
+  /// apart, unless they are placeholders that it never reads.
+  Values Loop(const Values& initial, BodyBuilder body) {
+    try {
+      return UniformLoop(initial, body);
+    } catch (const TypeConflict&) {
+      Restart();
+    }
+    const TurnResult first = body(0, initial);
+    b_.sizes().set_origin(origin_);
+    const auto later = [&](const Dim& turn, const Values& carried) {
+      return body(turn + 1, carried);
+    };
+    return BuildBranch(b_, first.again, [&](bool again) {
+      return again ? Construct(b_).UniformLoop(first.next, later) : first.next;
+    });
+  }
+
+ private:
+  Form FormOf(Value value) const { return {value, start_.symbols}; }
+
+  void Restart() {
+    b_.graph().RollBack(start_);
+    b_.sizes().set_origin(origin_);
+  }
+
   /// At first the body is built as if nothing changed, and then again for as long as it turns out
   /// to change more. So what stays the same keeps its constants and its sizes.
-  Values Loop(const Values& initial, BodyBuilder body) {
+  Values UniformLoop(const Values& initial, BodyBuilder body) {
     Forms forms(initial.size());
     for (;; Restart()) {
       const Values operands = Conformed(b_, initial, forms);
@@ -115,18 +145,12 @@ class Construct {
       Values passed = Conformed(b_, next, forms);
       passed.insert(passed.begin(), AsCondition(b_, again));
       for (size_t i = 0; i < forms.size(); ++i) {
-        if (forms[i]) forms[i]->NarrowTo(FormOf(next[i]));
+        if (!forms[i]) continue;
+        if (IsComputedWith(carried[i])) forms[i]->RequireFaithfulTo(FormOf(initial[i]));
+        forms[i]->NarrowTo(FormOf(next[i]));
       }
       return Close(Kind::kEndLoop, std::move(passed), initial, forms);
     }
-  }
-
- private:
-  Form FormOf(Value value) const { return {value, start_.symbols}; }
-
-  void Restart() {
-    b_.graph().RollBack(start_);
-    b_.sizes().set_origin(origin_);
   }
 
   Forms Joined(const Values& then, const Values& otherwise) const {

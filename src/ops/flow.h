@@ -9,6 +9,7 @@
 // Where paths meet, a size that they disagree on becomes a symbol. Their ranks and dtypes must
 // agree, with allowances for the placeholders that exporters write: a value that is not set, or is
 // a constant of one element, is stretched to the other's type, and so is one element to another's.
+// Within a loop, the first turn may change types freely.
 //
 // A callback may be called several times. All that an earlier call built is then gone.
 

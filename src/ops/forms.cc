@@ -66,23 +66,34 @@ Form Form::Unconditional() const {
   return form;
 }
 
+/// Indices may also differ in width.
+bool Form::DiffersOnlyInSizes(const Form& other) const {
+  const auto widened = [](DType dtype) { return dtype == DType::kInt32 ? DType::kInt64 : dtype; };
+  return kind_ == other.kind_ && type_.shape.size() == other.type_.shape.size() &&
+         widened(type_.dtype) == widened(other.type_.dtype);
+}
+
+void Form::FailToJoin(const Form& other) const {
+  Fail<TypeConflict>("a value is {}{} on one path and {}{} on another; only its sizes may differ",
+                     IsList() ? "a list of " : "", type_, other.IsList() ? "a list of " : "",
+                     other.type_);
+}
+
 Form Form::JoinedWith(const Form& other) const {
-  const auto is_index = [](DType dtype) {
-    return dtype == DType::kInt32 || dtype == DType::kInt64;
-  };
-  const bool same_dtype = type_.dtype == other.type_.dtype;
-  if (kind_ == other.kind_ && type_.shape.size() == other.type_.shape.size() &&
-      (same_dtype || (is_index(type_.dtype) && is_index(other.type_.dtype)))) {
+  if (DiffersOnlyInSizes(other)) {
     Form joined = *this;
-    if (!same_dtype) joined.type_.dtype = DType::kInt64;
+    if (type_.dtype != other.type_.dtype) joined.type_.dtype = DType::kInt64;
     std::ranges::transform(type_.shape, other.type_.shape, joined.type_.shape.begin(), Common);
     return joined;
   }
   if (GivesWayTo(other)) return other.Unconditional();
   if (other.GivesWayTo(*this)) return Unconditional();
-  Fail<UnsupportedError>(
-      "a value is {}{} on one path and {}{} on another; only its sizes may differ",
-      IsList() ? "a list of " : "", type_, other.IsList() ? "a list of " : "", other.type_);
+  FailToJoin(other);
+}
+
+void Form::RequireFaithfulTo(const Form& other) const {
+  if (kind_ != Kind::kTensor || other.kind_ != kind_ || DiffersOnlyInSizes(other)) return;
+  if (!IsOneElement() || type_.dtype != other.type_.dtype) other.FailToJoin(*this);
 }
 
 void Form::NarrowTo(const Form& other) {

@@ -8,15 +8,23 @@
 
 namespace proa::core {
 
+/// Two paths give a value ranks or dtypes that no form admits both of.
+class TypeConflict : public UnsupportedError {
+ public:
+  using UnsupportedError::UnsupportedError;
+};
+
 /// What is known, outside a loop or branch, of a tensor or list that passes its boundary.
 class Form {
  public:
   /// Sizes that depend on any but the first `outer_symbols` vary. The value may be empty.
   Form(Value value, size_t outer_symbols);
 
-  /// The form that admits the values of both. Throws UnsupportedError if there is none. Between
+  /// The form that admits the values of both. Throws TypeConflict if there is none. Between
   /// equal claims to the rank or the dtype, `other` prevails.
   Form JoinedWith(const Form& other) const;
+  /// Throws TypeConflict if this form admits `other` only by stretching or converting its element.
+  void RequireFaithfulTo(const Form& other) const;
   /// Takes the sizes that vary here from a tensor's form that this one admits.
   void NarrowTo(const Form& other);
 
@@ -33,8 +41,10 @@ class Form {
 
   bool IsList() const { return kind_ == Kind::kEmptyList || kind_ == Kind::kList; }
   bool IsOneElement() const;
+  bool DiffersOnlyInSizes(const Form& other) const;
   bool GivesWayTo(const Form& other) const;
   Form Unconditional() const;
+  [[noreturn]] void FailToJoin(const Form& other) const;
 
   Kind kind_ = Kind::kUnset;
   /// Of the tensor, or of a list's items.

@@ -118,6 +118,30 @@ TEST_F(ControlFlow, OnlyTheSizesThatChangeBecomeSymbols) {
   EXPECT_THAT(Result()[0].shape(), ElementsAre(2, 18, 4));
 }
 
+TEST_F(ControlFlow, TheFirstTurnSeesTheInitialValueInItsOwnRank) {
+  const Value x = Input(TensorOf<float>({1, 2}, {2}));
+  Output(Repeat(3, b.Scalar(1), [&](const Dim& turn, Value h) {
+    const Value sum =
+        Reduced(b, Flatten(b, Unsqueeze(b, h, {0}), 0, -1), Reduce::Fn::kSum, {0}, false);
+    return Add(b, Mul(b, sum, x), CastTo(b, b.FromSizes({turn}), DType::kFloat32));
+  }));
+  // The turns give [1, 2], [4, 7] and then this.
+  EXPECT_THAT(ElementsAs<float>(Result()[0]), ElementsAre(13, 24));
+}
+
+TEST_F(ControlFlow, APlaceholderThatIsNotReadCostsNoSecondBody) {
+  const Value x = Input({2, 3});
+  Output(Repeat(3, b.Scalar(0), [&](const Dim& turn, Value) { return Sliced(b, x, 1, 0, turn); }));
+  graph.EraseUnused();
+  EXPECT_EQ(std::ranges::count(Operators(), "Slice"), 1);
+  EXPECT_THAT(Result()[0].shape(), ElementsAre(2, 2));
+}
+
+TEST_F(ControlFlow, ARankThatKeepsChangingIsRefused) {
+  const auto grow = [&](const Dim&, Value h) { return Unsqueeze(b, h, {0}); };
+  EXPECT_THROW(Repeat(3, Input({2}), grow), UnsupportedError);
+}
+
 TEST_F(ControlFlow, WhatALoopOnlyPassesOnStaysConstant) {
   const Value weights = Weights({2});
   const Values results =
