@@ -41,6 +41,7 @@ ALL_MODELS = {
             (1, 3, 800, 800),
             near_ties=True,
         ),
+        _row("mobilenet-int8", models.MOBILENET_INT8_RENAMED, BLOBS, (1, 3, 224, 224)),
         _row("modnet", models.MODNET, models.PORTRAIT, (1, 3, 512, 512)),
         _row("mtcnn-pnet", models.MTCNN_PNET, BLOBS, (1, 3, 288, 384)),
         _row("mtcnn-rnet", models.MTCNN_RNET, BLOBS, (64, 3, 24, 24)),

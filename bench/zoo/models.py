@@ -7,6 +7,8 @@ from bench.zoo.sources import (
     Generated,
     Hub,
     Published,
+    Renamed,
+    ScaledByFanIn,
     WithWeightsOf,
 )
 
@@ -49,6 +51,9 @@ SLANET_PIR = Generated(_program("slanet-pir/inference.json"), PAGE, (2, 3, 488, 
 SLANET = WithWeightsOf(_program("slanet/inference.pdmodel"), SLANET_PIR)
 RESNET50 = Generated(_program("resnet50/inference.pdmodel"), PHOTO, (4, 3, 224, 224))
 RESNET50_ONNX = ExportedToOnnx(RESNET50)
+MOBILENET_INT8 = ScaledByFanIn(_program("mobilenet-v1-int8/int8_infer.pdmodel"))
+# Paddle now ignores a bias and an activation on conv2d, and reads them under this name instead.
+MOBILENET_INT8_RENAMED = Renamed(MOBILENET_INT8, "conv2d", "fused_conv2d")
 MODNET = Generated(_program("modnet-matting/model.pdmodel"), PORTRAIT, (2, 3, 256, 256))
 LAC_PADDLENLP = Generated(_program("lac-paddlenlp/inference.pdmodel"), CHARACTERS, (4, 32))
 PICODET_LAYOUT = Generated(_program("picodet-layout/model.pdmodel"), DOCUMENT, (1, 3, 800, 608))

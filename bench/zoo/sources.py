@@ -112,6 +112,48 @@ class Generated(Derived):
 
 
 @dataclass(frozen=True)
+class ScaledByFanIn(Derived):
+    """A plain stack of layers with ReLU, with the random weights that keep its signal level."""
+
+    program: Source
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.program,)
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        from bench.zoo.paddle_files import declared_parameters, write_parameters
+
+        rng = np.random.default_rng(0)
+        weights = {
+            name: rng.normal(0, np.sqrt(2 / np.prod(shape[1:])) if shape[1:] else 0.01, shape)
+            for name, shape in declared_parameters(origins[0]).items()
+        }
+        write_parameters(target.with_suffix(".pdiparams"), weights)
+        shutil.copyfile(origins[0], target)
+
+
+@dataclass(frozen=True)
+class Renamed(Derived):
+    """A Paddle 2.x model in which one type of operator has another name."""
+
+    model: Source
+    old: str
+    new: str
+
+    def origins(self) -> tuple[Source, ...]:
+        return (self.model,)
+
+    def make(self, origins: list[Path], target: Path) -> None:
+        from paddle.base.proto import framework_pb2
+
+        program = framework_pb2.ProgramDesc.FromString(origins[0].read_bytes())
+        for op in program.blocks[0].ops:
+            op.type = self.new if op.type == self.old else op.type
+        target.write_bytes(program.SerializeToString())
+        target.with_suffix(".pdiparams").hardlink_to(origins[0].with_suffix(".pdiparams"))
+
+
+@dataclass(frozen=True)
 class WithWeightsOf(Derived):
     """A Paddle program with the weights of another export, which has the same parameters."""
 

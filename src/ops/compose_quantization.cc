@@ -1,6 +1,6 @@
 #include "ops/compose_quantization.h"
 
-#include <cmath>
+#include <algorithm>
 
 #include "ops/compose_math.h"
 #include "tensor/elements.h"
@@ -8,9 +8,9 @@
 namespace proa::core::compose {
 namespace {
 
-constexpr double kLargestLevel = 255;
+constexpr int64_t kLargestLevel = 255;
 /// The sum of sizes up to which weights give a sum that float32 holds exactly, at every step.
-constexpr double kExactWeight = (1 << 24) / kLargestLevel;
+constexpr double kExactWeight = 0x1p24 / kLargestLevel;
 
 bool IsZero(Value numbers) {
   return numbers.constant() != nullptr &&
@@ -73,9 +73,9 @@ Value ExactSums(GraphBuilder& b, Value weights, const std::vector<int64_t>& summ
   if (heaviest <= kExactWeight) return LevelsAs(b, product(weights), DType::kInt32);
 
   // Otherwise the weights are split into signed digits, each small enough.
-  const double base = 2 * std::floor(kExactWeight / terms) + 1;
+  const int64_t base = 2 * static_cast<int64_t>(kExactWeight / terms) + 1;
   Value total;
-  for (double place = 1; place < 2 * kLargestLevel + 1; place *= base) {
+  for (int64_t place = 1; place <= 2 * kLargestLevel; place *= base) {
     const Value higher = Mapped(b, Unary::Fn::kRound, Div(b, weights, b.Scalar(base)));
     const Value digit = Sub(b, weights, Mul(b, higher, b.Scalar(base)));
     const Value part = CastTo(b, product(digit), DType::kInt32);

@@ -1,15 +1,14 @@
 """The encodings of Paddle-Lite's files, how they are found, and what is refused."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import proa
+from tests.build_tree import ROOT
 from tests.lite import nb_writing
 from tests.lite.nb_writing import encode, network, op
 
-DATA = Path(__file__).parents[1] / "data" / "lite"
+DATA = ROOT / "tests" / "data" / "lite"
 X = np.arange(-12, 12, dtype=np.float32).reshape(2, 2, 2, 3)
 WEIGHTS = {"b": np.array([3], np.float32), "w": np.array([[[[1]], [[-2]]]], np.int8)}
 CONV = op(

@@ -2,7 +2,6 @@
 
 import itertools
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +9,8 @@ from PIL import Image
 
 import proa
 from bench import paddle2
+from tests.build_tree import ROOT
 
-REPOSITORY = Path(__file__).parents[2]
 PICTURES = {
     "joint": "word-joint/word_1.png",
     "page": "page-en/img_12.jpg",
@@ -55,10 +54,8 @@ def batch_of(models, name, size):
 
 def run(engine, x, offsets=None):
     ragged = x if offsets is None else proa.Ragged(x, [offsets])
-    return [
-        np.asarray(getattr(y, "values", y))
-        for y in engine.run({engine.inputs[0].name: ragged}).values()
-    ]
+    outputs = engine.run({engine.inputs[0].name: ragged}).values()
+    return [y.values if isinstance(y, proa.Ragged) else y for y in outputs]
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +69,7 @@ def expected(shared_models, tmp_path_factory):
         model = min((shared_models / "lite" / name).glob("*.nb"))
         arguments += [model, inputs, folder / f"{name}-{size}.npz"]
     command = [paddle2.python(), "-m", "tests.lite.paddle_oracle", *arguments]
-    subprocess.run(command, cwd=REPOSITORY, check=True)
+    subprocess.run(command, cwd=ROOT, check=True)
     return {case: list(np.load(folder / "{}-{}.npz".format(*case)).values()) for case in CASES}
 
 

@@ -152,7 +152,7 @@ def test_moves_between_devices_and_precisions_change_nothing():
     assert_gives(
         BIASED,
         op("io_copy", {"Input": "x"}, "x/target_trans", "host_to_device"),
-        op("layout", {"Input": "x/target_trans"}, "x/layout_trans", process_type=0),
+        op("layout", {"Input": "x/target_trans"}, "x/layout_trans", process_type=2),
         op("io_copy_once", {"Input": "filter"}, "filter/target_trans"),
         op("conv2d", moved, "v", bias_fp16="fp16"),
         op("calib", {"Input": "v"}, "v", "fp32_to_fp16"),

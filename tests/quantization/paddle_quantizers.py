@@ -164,7 +164,7 @@ def written_for_onednn(folder):
         y = program.global_block().create_var(dtype=dtype)
         slot = "Output" if "Input" in inputs else "Out"
         attrs |= {"use_mkldnn": True, "mkldnn_data_type": "int8", "is_test": True}
-        program.global_block().append_op(type, inputs, {slot: y}, attrs)
+        program.global_block().append_op(type=type, inputs=inputs, outputs={slot: y}, attrs=attrs)
         return y
 
     def parameter(values):
@@ -195,10 +195,7 @@ def written_for_onednn(folder):
         )
         side = conv(x, 17.3, Scale_out=7.0, fuse_activation="leaky_relu", fuse_alpha=0.25)
         x = conv(x, 17.3, side, Scale_out=5.1, Scale_in_eltwise=7.0, fuse_residual_connection=True)
-        x = add(
-            "fused_elementwise_add", {"X": x, "Y": side}, scale_x=5.1, scale_y=7.0, scale_out=3.7
-        )
-        y = add("dequantize", {"Input": x}, "float32", Scale=3.7)
+        y = add("dequantize", {"Input": x}, "float32", Scale=5.1)
         static.Executor(paddle.CPUPlace()).run(static.default_startup_program())
         save(program, "x", y.name, folder)
     record(folder, onednn=True)

@@ -10,6 +10,8 @@ from paddle.base import core
 
 import proa
 from bench import paddle2
+from bench.engines import PaddleOneDnn
+from bench.zoo import models as zoo
 from tests.build_tree import ROOT
 from tests.quantization.checks import assert_within_rounding, portable_layers
 
@@ -50,6 +52,13 @@ def test_agrees_with_paddle_where_only_weights_are_rounded(form, models):
     np.testing.assert_allclose(*outputs(models / form), 1e-4, 1e-4)
 
 
+def test_layers_that_feed_each_other_in_8_bits_for_onednn(models):
+    actual, expected = outputs(models / "onednn-written")
+    levels_apart = np.abs(actual - expected) / np.diff(np.unique(expected)).min()
+    assert levels_apart.max() < 1.5
+    assert np.mean(levels_apart > 0.5) < 0.01
+
+
 def test_weights_that_are_stored_rounded_for_onednn(models):
     """Paddle 2.6 misreads this form, so the measure is the error of the same with 7-bit weights."""
     actual, _ = outputs(models / "onednn-rounded")
@@ -64,3 +73,13 @@ def test_agrees_once_paddle_3_has_translated_it_to_pir(form, models, tmp_path):
     core.serialize_pir_program(paddle.pir.translate_to_pir(description), str(folder / "model.json"))
     (folder / "model.pdmodel").unlink()
     assert_within_rounding(*outputs(folder), np.load(models / "float" / "y.npy"))
+
+
+def test_the_published_mobilenet_that_was_prepared_for_onednn(locate):
+    """PaddleSlim left its layers in float32, each with a fused bias and activation."""
+    engine = proa.load(locate(zoo.MOBILENET_INT8))
+    oracle = PaddleOneDnn(locate(zoo.MOBILENET_INT8_RENAMED), threads=1).load()
+    for batch in (1, 2):
+        inputs = zoo.BLOBS((batch, 3, 224, 224), np.random.default_rng(batch))
+        (actual,), (expected,) = engine.run(inputs).values(), oracle(inputs)
+        np.testing.assert_allclose(actual, expected, 0, 1e-4 * expected.std(), strict=True)

@@ -78,7 +78,7 @@ VariableId Expansion::Temporary(VariableId namesake) {
 }
 
 Step Dequantizing(std::vector<double> steps, int64_t axis) {
-  return Step{.type = "calib", .input = "Input"}
+  return Step{"calib"}
       .With("alias", "int8_to_fp32")
       .With("scale", std::move(steps))
       .With("axis", axis);

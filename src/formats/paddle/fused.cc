@@ -1,4 +1,5 @@
 #include "formats/paddle/converters.h"
+#include "formats/paddle/expansion.h"
 #include "ops/compose_quantization.h"
 
 // Operators that only Paddle-Lite's converter and Paddle's own passes write. By now Unfuse has
@@ -22,8 +23,7 @@ void ConvertAs(Site& op, GraphBuilder& b) {
 
 void ConvertFc(Site& op, GraphBuilder& b) {
   // What is left of the product that it was made from.
-  op.Ignore({"alpha", "head_number", "scale_out", "scale_x", "scale_y", "trans_x", "trans_y",
-             "transpose_X", "transpose_Y", "x_num_col_dims", "y_num_col_dims", "padding_weights"});
+  op.Ignore({"scale_out", "scale_x", "scale_y", "x_num_col_dims", "y_num_col_dims"});
   Value x = op.Input("Input");
   Value weights = op.Input("W");
   Require(weights.rank() == 2, "W must be a matrix, got {}", weights.type());
@@ -41,37 +41,40 @@ void ConvertFc(Site& op, GraphBuilder& b) {
 }
 
 /// Changes a tensor's precision, as its `alias` says: "fp32_to_int8", for one.
-void ConvertCalib(Site& op, GraphBuilder& b) {
-  const Value x = op.Input("Input");
+Value Calibrated(Site& op, GraphBuilder& b, Value x) {
   const std::string_view alias = op.Text("alias");
   const std::vector<double> steps = op.Floats("scale");
   const int64_t axis = op.Int("axis", 0);
   if (alias.ends_with("_to_int8")) {
     const Value scaled = idioms::Times(b, x, 1 / op.Float("scale"));
     const Value levels = compose::NearestLevels(b, scaled, {-127, 127, Unary::Fn::kRoundAway});
-    return op.SetOutput(compose::LevelsAs(b, levels, DType::kInt8));
+    return compose::LevelsAs(b, levels, DType::kInt8);
   }
   if (alias.starts_with("int8_to_")) {
     const size_t widest = op.Flag("is_bias") ? sizeof(int32_t) : sizeof(int16_t);
-    if (!IsInteger(x.dtype()) || SizeOf(x.dtype()) > widest) return op.SetOutput(x);
-    const Value step = compose::PerTensorOrAxis(b, steps, x, axis);
-    return op.SetOutput(compose::Mul(b, compose::LevelsOf(b, x), step));
+    if (!IsInteger(x.dtype()) || SizeOf(x.dtype()) > widest) return x;
+    return compose::Mul(b, compose::LevelsOf(b, x), compose::PerTensorOrAxis(b, steps, x, axis));
   }
+  const std::string_view target = alias.substr(alias.rfind('_') + 1);
   // Half precision is only a device's way to save time, so float32 stands in for it.
-  for (const auto& [suffix, dtype] :
-       {std::pair{"_to_fp16", DType::kFloat32}, std::pair{"_to_fp32", DType::kFloat32},
-        std::pair{"_to_float", DType::kFloat32}, std::pair{"_to_int32", DType::kInt32},
-        std::pair{"_to_int64", DType::kInt64}}) {
-    if (alias.ends_with(suffix)) return op.SetOutput(compose::CastTo(b, x, dtype));
-  }
-  Fail<UnsupportedError>("the conversion '{}' is not supported", alias);
+  if (IsAmong(target, {"float", "fp16", "fp32"})) return compose::CastTo(b, x, DType::kFloat32);
+  Require<UnsupportedError>(IsAmong(target, {"int32", "int64"}),
+                            "the conversion '{}' is not supported", alias);
+  return compose::CastTo(b, x, target == "int32" ? DType::kInt32 : DType::kInt64);
+}
+
+void ConvertCalib(Site& op, GraphBuilder& b) {
+  op.MapElements([&](Value x) { return Calibrated(op, b, x); });
 }
 
 /// Moves a tensor to a device, or into the layout of its kernels.
 void ConvertMove(Site& op, GraphBuilder&) {
-  op.Expect("process_type", 0);
+  constexpr int64_t kConvertsPixels = 1;
+  Require<UnsupportedError>(
+      op.Int("process_type", 0) != kConvertsPixels,
+      "converting 8-bit pixels on the device (process_type = 1) is not supported");
   if (const Value array = op.Optional("InputArray")) return op.SetOutput("OutArray", array);
-  op.SetOutput(op.Input("Input"));
+  op.MapElements([](Value x) { return x; });
 }
 
 /// Carries a value into the next turn of a loop, where the converter has given each its own name.

@@ -63,7 +63,8 @@ void GuessType(Program& program, VariableId input) {
            IsAmong(op.type, {"assign", "calib", "concat", "dropout", "io_copy", "layout", "relu",
                              "scale", "split"});
   });
-  const auto [dtype, rank] = guess.value_or(Guess{DType::kFloat32, 2});
+  const bool is_picture = program.inputs.size() == 1 && program.info.operators.contains("conv2d");
+  const auto [dtype, rank] = guess.value_or(Guess{DType::kFloat32, is_picture ? 4 : 2});
   variable.dtype = dtype;
   variable.shape.assign(rank, -1);
 }

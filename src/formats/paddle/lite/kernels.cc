@@ -19,12 +19,15 @@ std::string AliasOf(std::string_view kernel) {
   return std::string(kernel.substr(start + 1, kernel.find('/', start + 1) - start - 1));
 }
 
-/// The size of a level of one operand or result. Before 2.7 they went by its role.
+/// The size of a level of one operand or result, under the latest of its names that is there.
 std::vector<double> StepsOf(Attributes& attributes, std::string_view slot, size_t index,
                             std::string_view role) {
-  std::vector<double> by_role = attributes.Floats(Format("{}_scale", role));
-  std::vector<double> by_slot = attributes.Floats(Format("{}{}_scale", slot, index));
-  return by_slot.empty() ? by_role : by_slot;
+  std::vector<double> steps;
+  for (const std::string& name : {Format("{}_scale", role), Format("{}{}_input_scale", slot, index),
+                                  Format("{}{}_scale", slot, index)}) {
+    if (attributes.Has(name)) steps = attributes.Floats(name);
+  }
+  return steps;
 }
 
 /// The axis of a layer's weights that its output channels lie along.
@@ -33,6 +36,21 @@ int64_t OutputAxis(Expansion& op) {
   const bool transposed = op.type().starts_with("matmul") &&
                           (op.attributes().Flag("transpose_Y") || op.attributes().Flag("trans_y"));
   return transposed ? -2 : -1;
+}
+
+/// The converter fuses operations by changing one of them, whose other attributes stay.
+void IgnoreLeftovers(Expansion& op) {
+  Attributes& attributes = op.attributes();
+  attributes.Ignore(
+      {"Out0_scale", "X0_input_scale", "X0_scale", "Y0_input_scale", "Y0_scale", "weight_scale"});
+  if (IsAmong(op.type(), {"fc", "mul"})) {
+    attributes.Ignore({"alpha", "head_number", "trans_x", "trans_y", "transpose_X", "transpose_Y"});
+  }
+  if (IsAmong(op.type(), {"instance_norm", "scale"})) attributes.Ignore({"fuse_relu", "threshold"});
+  if (op.type() == "pad2d" && attributes.Text("data_format", "") == "NCDHW") {
+    attributes.Ignore({"value"});
+    attributes.Rename("data_format", "");
+  }
 }
 
 }  // namespace
@@ -65,8 +83,12 @@ std::optional<Step> UndoKernelChoice(Expansion& op) {
   if (!attributes.Has(kKernel)) return std::nullopt;
   const std::string alias = AliasOf(attributes.Text(kKernel));
   if (op.type().starts_with("calib")) attributes.Add("alias", std::vector{alias});
-  // Left from the operations that this one was fused from.
-  attributes.Ignore({"Out0_scale", "X0_scale", "Y0_scale", "weight_scale"});
+  if (IsAmong(op.type(),
+              {"calib", "calib_once", "io_copy", "io_copy_once", "layout", "layout_once"})) {
+    // They work on each element, and such operators call their operand X.
+    if (Slot* input = op.FindInput("Input")) input->name = "X";
+  }
+  IgnoreLeftovers(op);
 
   // Operations that run on reals may carry scales too, and Dequantizing passes reals on.
   for (Slot& slot : op.operation().inputs) {
@@ -86,9 +108,7 @@ std::optional<Step> UndoKernelChoice(Expansion& op) {
     }
   }
   if (alias != "int8_out" && alias != "int8out") return std::nullopt;
-  return Step{.type = "calib", .input = "Input"}
-      .With("alias", "fp32_to_int8")
-      .With("scale", std::move(steps));
+  return Step{"calib"}.With("alias", "fp32_to_int8").With("scale", std::move(steps));
 }
 
 }  // namespace proa::core::paddle::lite
