@@ -58,6 +58,10 @@ MODNET = Generated(_program("modnet-matting/model.pdmodel"), PORTRAIT, (2, 3, 25
 LAC_PADDLENLP = Generated(_program("lac-paddlenlp/inference.pdmodel"), CHARACTERS, (4, 32))
 PICODET_LAYOUT = Generated(_program("picodet-layout/model.pdmodel"), DOCUMENT, (1, 3, 800, 608))
 DOCLAYOUT_S = Generated(_program("pp-doclayout-s/inference.json"), SCENE, (2, 3, 480, 480))
+# Its decoder samples feature maps at computed places, which magnifies any rounding in those.
 DOCLAYOUT_RTDETR = Generated(
-    _program("pp-doclayout-plus-l-rtdetr/inference.json"), SCENE_WITH_SIZE, (1, 3, 800, 800)
+    _program("pp-doclayout-plus-l-rtdetr/inference.json"),
+    SCENE_WITH_SIZE,
+    (1, 3, 800, 800),
+    damping=0.25,
 )

@@ -97,6 +97,7 @@ class Generated(Derived):
     content: Content
     sample_shape: Shape
     seed: int = 0
+    damping: float = 1
 
     def origins(self) -> tuple[Source, ...]:
         return (self.program,)
@@ -106,7 +107,8 @@ class Generated(Derived):
         from bench.zoo.weights import generate_weights
 
         rng = np.random.default_rng(self.seed)
-        weights = generate_weights(origins[0], self.content(self.sample_shape, rng), rng)
+        sample = self.content(self.sample_shape, rng)
+        weights = generate_weights(origins[0], sample, rng, self.damping)
         write_parameters(target.with_suffix(".pdiparams"), weights)
         shutil.copyfile(origins[0], target)
 

@@ -45,18 +45,24 @@ class Layer:
     output: Any
     channel_axis: int
     rms: float
+    centring: float
     kernel: str
     offset: str | None
     # A bias is added, but a batch norm's mean is subtracted.
     offset_sign: float
 
 
-def generate_weights(program_file: Path, sample: Inputs, rng: Generator) -> dict[str, Array]:
-    """Returns a value for every parameter. Leaves Paddle in static mode, so run it apart."""
+def generate_weights(
+    program_file: Path, sample: Inputs, rng: Generator, damping: float = 1
+) -> dict[str, Array]:
+    """Returns a value for every parameter. Leaves Paddle in static mode, so run it apart.
+
+    A `damping` below 1 weakens the centring and the products, which calms a chaotic network.
+    """
     paddle.enable_static()
     program = _read_program(program_file)
     ops = program.global_block().ops
-    layers = [_layer(op) for op in ops if _kind(op) in CHANNEL_AXIS and _parameter(op, 1)]
+    layers = [_layer(op, damping) for op in ops if _kind(op) in CHANNEL_AXIS and _parameter(op, 1)]
     scales = {_parameter(op, index) for op in ops for index in SCALE_OPERANDS.get(_kind(op), ())}
     masks = declared_masks(program_file)
     sliced = {_parameter(op, 0) for op in ops if _kind(op) == "pd_op.slice"}
@@ -109,7 +115,7 @@ def _insert_normalization(layer: Layer) -> tuple[Any, Any]:
     ]
     paddle.pir.set_insertion_point_after(output.get_defining_op())
     axes = [axis for axis in range(output.ndim) if axis != layer.channel_axis % output.ndim]
-    shift = paddle.mean(output, axes, keepdim=True) * (-CENTRING if layer.offset else 0.0)
+    shift = paddle.mean(output, axes, keepdim=True) * -layer.centring
     gain = layer.rms * paddle.rsqrt(paddle.mean(paddle.square(output + shift)))
     normalized = (output + shift) * gain
     for operand in uses:
@@ -126,14 +132,22 @@ def _read_program(path: Path) -> Any:
     return paddle.pir.translate_to_pir(paddle.base.core.ProgramDesc(path.read_bytes()))
 
 
-def _layer(op: Any) -> Layer:
+def _layer(op: Any, damping: float) -> Layer:
     kernel = _parameter(op, 1)
     assert kernel is not None
     user = op.result(0).all_used_ops()[0]
     sign = {"pd_op.add": 1.0, "pd_op.batch_norm": -1.0}.get(_kind(user), 0.0)
     offset = _parameter(user, 1) if sign else None
-    rms = 1.0 if _kind(op) == "pd_op.matmul" else CONVOLUTION_RMS
-    return Layer(op.result(0), CHANNEL_AXIS[_kind(op)], rms, kernel, offset, sign)
+    rms = damping if _kind(op) == "pd_op.matmul" else CONVOLUTION_RMS
+    return Layer(
+        op.result(0),
+        CHANNEL_AXIS[_kind(op)],
+        rms,
+        CENTRING * damping if offset else 0.0,
+        kernel,
+        offset,
+        sign,
+    )
 
 
 def _parameter(op: Any, operand: int) -> str | None:

@@ -9,8 +9,6 @@ from bench.zoo import models
 from bench.zoo.sources import Exposed
 from tests.models.cases import load_own_runtime
 
-each_batch = pytest.mark.parametrize("batch", [1, 2])
-
 
 class Detector:
     """A model with generated weights, loaded in proa and in Paddle."""
@@ -61,13 +59,14 @@ def test_picodet_agrees(picodet):
     require_agreement(*picodet.answers(picodet.inputs(1)), "the scores and the distances")
 
 
-@pytest.mark.parametrize("shape", [(1, 3, 608, 800), (2, 3, 800, 608)], ids=["turned", "two"])
-def test_picodet_refuses_pictures_that_its_reshapes_were_not_written_for(picodet, shape):
+def test_picodet_refuses_pictures_that_its_reshapes_were_not_written_for(picodet):
     with pytest.raises(proa.InputError, match=r"reshape2 .*exported for one input size"):
-        picodet.engine.run({"image": np.zeros(shape, np.float32)})
+        picodet.engine.run({"image": np.zeros((1, 3, 608, 800), np.float32)})
+    with pytest.raises(proa.InputError, match="axis 0 must be 1, but is 2"):
+        picodet.engine.run({"image": np.zeros((2, 3, 800, 608), np.float32)})
 
 
-@each_batch
+@pytest.mark.parametrize("batch", [1, 2])
 def test_picodet_agrees_before_and_after_nms(picodet_with_nms, batch):
     actual, expected = picodet_with_nms.answers(picodet_with_nms.inputs(batch))
     require_agreement(actual[2:], expected[2:], "what enters NMS")
@@ -87,10 +86,16 @@ def test_each_picture_of_a_batch_has_its_own_scale(picodet_with_nms):
 
 
 @pytest.mark.slow
-@each_batch
-def test_rtdetr_agrees_before_and_after_top_k(rtdetr, batch):
-    actual, expected = rtdetr.answers(rtdetr.inputs(batch))
-    require_agreement([actual[2]], [expected[2]], "the scores that choose the queries")
-    # A near-tie among those changes the order of the queries, and nothing else.
-    require_agreement([np.sort(actual[3])], [np.sort(expected[3])], "the scores of the classes")
-    require_same_detections(actual[:2], expected[:2])
+def test_rtdetr_agrees_before_and_after_top_k(rtdetr):
+    inputs = rtdetr.inputs(2)
+    actual, expected = rtdetr.answers(inputs)
+    first = {name: values[:1] for name, values in inputs.items()}
+    rows, counts, *scores = expected
+    first_expected = [rows[: counts[0]], counts[:1], *(each[:1] for each in scores)]
+    first_actual = list(rtdetr.engine.run(first).values())
+
+    for ours, theirs in [(actual, expected), (first_actual, first_expected)]:
+        require_agreement([ours[2]], [theirs[2]], "the scores that choose the queries")
+        # A near-tie among those changes the order of the queries, and nothing else.
+        require_agreement([np.sort(ours[3])], [np.sort(theirs[3])], "the scores of the classes")
+        require_same_detections(ours[:2], theirs[:2])
