@@ -1,8 +1,10 @@
 #include "ops/catalog.h"
 
+#include "ops/beams.h"
 #include "ops/elementwise.h"
 #include "ops/fourier.h"
 #include "ops/indexing.h"
+#include "ops/inverse.h"
 #include "ops/layers.h"
 #include "ops/movement.h"
 #include "ops/ordering.h"
@@ -19,9 +21,10 @@ namespace proa::core {
 namespace {
 
 std::vector<Op> GeneralOperators() {
-  return {ArgExtreme(),      BitCast(),       Compare(), Cumulate(),      Determinant(), Fourier(),
-          GatherElements(),  GatherSlices(),  Iota(),    Pad(),           Random(),      RowOrder(),
-          ScatterElements(), ScatterSlices(), TopK(),    TruePositions(), Where()};
+  return {ArgExtreme(),    BeamHistory(), BitCast(),        Compare(),      Cumulate(),
+          Determinant(),   Fourier(),     GatherElements(), GatherSlices(), Iota(),
+          MatrixInverse(), Pad(),         Random(),         RowOrder(),     ScatterElements(),
+          ScatterSlices(), TopK(),        TruePositions(),  Where()};
 }
 
 }  // namespace

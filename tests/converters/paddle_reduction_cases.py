@@ -4,13 +4,26 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
-from tests.converters.operands import booleans, floats, image, integers, positives, typed, weights
+from tests.converters.operands import (
+    Fed,
+    booleans,
+    floats,
+    image,
+    integers,
+    positives,
+    typed,
+    weights,
+)
 from tests.converters.paddle_models import FLOAT32, INT64, call, constant, op
 
 X = image()
 ROWS = floats("n", "w")
 WHOLE = integers(-9, 9, "n", "w")
 SMALL = positives("n", 3, 2, 2)
+# A strong antidiagonal keeps them far from singular, and makes pivoting necessary.
+INVERTIBLE = Fed(
+    ("n", 4, 4), np.float32, lambda rng, shape: rng.uniform(-1, 1, shape) + 5 * np.eye(4)[::-1]
+)
 AXES = [{"dim": [-1, 1]}, {"dim": [2], "keep_dim": True}, {"reduce_all": True}]
 
 REDUCTIONS = [
@@ -63,6 +76,8 @@ PRODUCTS = [
         y_num_col_dims=2,
         translates=False,
     ),
+    op("inverse", Input=INVERTIBLE),
+    op("determinant", Input=INVERTIBLE),
     op("mv", X=floats("n", 4), Vec=floats(4)),
     *(op("dot", X=floats(*shape), Y=floats(*shape)) for shape in [("w",), ("n", "w")]),
     op("addmm", Input=floats(1, 3), X=floats(2, 4), Y=floats(4, 3), Alpha=0.5, Beta=2.0),

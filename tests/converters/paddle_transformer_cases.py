@@ -192,6 +192,23 @@ OPS = [
             self_attention(a.Input @ a.W.reshape(WIDTH, -1) + a.Bias.ravel(), a.BiasQK, scale=0.1)
         ],
     ),
+    gpu_op(
+        "memory_efficient_attention",
+        {"output": 1},
+        by_products="logsumexp seed_and_offset",
+        query=heads("w"),
+        key=heads("w"),
+        value=heads("w"),
+        bias=MASK,
+        max_seqlen_q=-1.0,
+        max_seqlen_k=-1.0,
+        causal=False,
+        dropout_p=0.0,
+        scale=0.3,
+        is_test=True,
+        formula=lambda a: [attention(a.query, a.key, a.value, a.bias, 0.3)],
+    ),
+    op("gather_tree", Ids=integers(0, 99, "w", "n", 4), Parents=integers(0, 4, "w", "n", 4)),
     op("fused_softmax_mask", X=floats("n", 2, "w", "w"), Mask=MASK),
     gpu_op(
         "fused_softmax_mask_upper_triangle",

@@ -201,6 +201,17 @@ def test_a_one_hot_index_out_of_range_is_an_error_unless_it_is_allowed(save, ind
     assert first_output(path, np.array([index])).tolist() == [[0, 0, 0]]
 
 
+def test_a_singular_matrix_is_an_error(save):
+    with pytest.raises(proa.InputError, match="singular"):
+        first_output(save(op("inverse", Input=floats(2, 2))), ones(2, 2))
+
+
+def test_a_beam_whose_parent_is_out_of_range_is_an_error(save):
+    beams = integers(0, 2, "w", 1, 2)
+    with pytest.raises(proa.InputError, match="parent 2 is not one of the 2 beams"):
+        first_output(save(op("gather_tree", Ids=beams, Parents=beams)), np.full((2, 1, 2), 2))
+
+
 @both_forms
 def test_an_assertion_that_fails_refuses_the_run(save, suffix):
     def add_assertion(block):

@@ -1,4 +1,6 @@
+#include "ops/products.h"
 #include "formats/paddle/converters.h"
+#include "ops/inverse.h"
 
 namespace proa::core::paddle {
 namespace {
@@ -69,6 +71,14 @@ void ConvertBilinear(Site& op, GraphBuilder& b) {
   op.SetOutput(bias ? compose::Add(b, product, bias) : product);
 }
 
+void ConvertInverse(Site& op, GraphBuilder& b) {
+  op.SetOutput("Output", b.Apply(MatrixInverse(), {op.Input("Input")}));
+}
+
+void ConvertDeterminant(Site& op, GraphBuilder& b) {
+  op.SetOutput(b.Apply(Determinant(), {op.Input("Input")}));
+}
+
 void ConvertEinsum(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::Einsum(b, op.Text("equation"), op.Inputs("Operands")));
 }
@@ -81,8 +91,10 @@ Family ProductConverters() {
       {"baddbmm", ConvertAddProduct},
       {"bilinear_tensor_product", ConvertBilinear},
       {"bmm", ConvertMatmulV2},
+      {"determinant", ConvertDeterminant},
       {"dot", ConvertDot},
       {"einsum", ConvertEinsum},
+      {"inverse", ConvertInverse},
       {"linear_v2", ConvertLinear},
       {"matmul", ConvertMatmul},
       {"matmul_v2", ConvertMatmulV2},
@@ -99,8 +111,10 @@ Signatures ProductSignatures() {
       {"baddbmm", "baddbmm", "Input X Y", "alpha Alpha beta Beta"},
       {"bilinear", "bilinear_tensor_product", "X Y Weight Bias"},
       {"bmm", "bmm", "X Y"},
+      {"det", "determinant", "Input"},
       {"dot", "dot", "X Y"},
       {"einsum", "einsum", "Operands"},
+      {"inverse", "inverse", "Input", "", "Output"},
       {"legacy_matmul", "matmul", "X Y", "transpose_x transpose_X transpose_y transpose_Y"},
       {"linear_v2", "linear_v2", "X Y Bias"},
       {"matmul", "matmul_v2", "X Y", "transpose_x trans_x transpose_y trans_y"},

@@ -3,6 +3,7 @@
 #include "formats/paddle/activations.h"
 #include "formats/paddle/converters.h"
 #include "formats/paddle/operands.h"
+#include "ops/beams.h"
 #include "ops/compose_broadcasting.h"
 #include "ops/products.h"
 #include "ops/viterbi.h"
@@ -150,6 +151,24 @@ void ConvertFlashAttention(Site& op, GraphBuilder& b) {
   op.SetOutput("out", b.Apply(attention, {query, key, per_head(op.Input("v")), mask}));
 }
 
+/// A scale that is not positive stands for the usual one.
+void ConvertMemoryEfficientAttention(Site& op, GraphBuilder& b) {
+  op.Ignore({"max_seqlen_k", "max_seqlen_q"});  // They concern packed sequences, which are refused.
+  op.IgnoreInput("max_seqlen_k");
+  op.IgnoreInput("max_seqlen_q");
+  if (op.Double("dropout_p", 0) != 0) op.Expect("is_test", 1);
+  const Value query = op.Input("query");
+  const Value key = op.Input("key");
+  Value mask = op.Optional("bias");
+  if (op.Flag("causal")) {
+    b.sizes().RequireEqual(key.dim(1), query.dim(1), "the number of keys of causal attention");
+    mask = PlusAny(b, CausalMask(b, query.dim(1), key.dim(1), query.dtype()), mask);
+  }
+  const float scale = op.Float("scale", -1);
+  const Attention attention = {scale > 0 ? scale : InverseRoot(b, query.dim(-1))};
+  op.SetOutput("output", b.Apply(attention, {query, key, op.Input("value"), mask}));
+}
+
 void ConvertMaskedSoftmax(Site& op, GraphBuilder& b) {
   op.SetOutput(compose::SoftmaxOver(b, PlusAny(b, op.Input("X"), op.Input("Mask")), -1));
 }
@@ -260,6 +279,12 @@ void ConvertRmsNorm(Site& op, GraphBuilder& b) {
                                     op.Optional("norm_bias")));
 }
 
+/// The tokens of each beam that a search ended with.
+void ConvertGatherTree(Site& op, GraphBuilder& b) {
+  const Value parents = compose::CastTo(b, op.Input("Parents"), DType::kInt64);
+  op.SetOutput(compose::TakeAlongAxis(b, op.Input("Ids"), b.Apply(BeamHistory(), {parents}), 2));
+}
+
 /// With tags for the two ends, the last row of the transitions scores the first tag, and the row
 /// before it the last tag. The paths are as long as the longest sequence.
 void ConvertViterbiDecode(Site& op, GraphBuilder& b) {
@@ -300,6 +325,8 @@ Family TransformerConverters() {
       {"fused_gemm_epilogue", ConvertGemmEpilogue},
       {"fused_softmax_mask", ConvertMaskedSoftmax},
       {"fused_softmax_mask_upper_triangle", ConvertCausalSoftmax},
+      {"gather_tree", ConvertGatherTree},
+      {"memory_efficient_attention", ConvertMemoryEfficientAttention},
       {"multihead_matmul", ConvertMultiheadMatmul},
       {"rms_norm", ConvertRmsNorm},
       {"skip_layernorm", ConvertSkipLayerNorm},
@@ -333,6 +360,11 @@ Signatures TransformerSignatures() {
       {"fused_rms_norm_quant", "rms_norm", kResidualNorm, "", "out residual_out"},
       {"fused_softmax_mask", "fused_softmax_mask", "X Mask"},
       {"fused_softmax_mask_upper_triangle"},
+      {"gather_tree", "gather_tree", "Ids Parents"},
+      {"memory_efficient_attention", "memory_efficient_attention",
+       "query key value bias cu_seqlens_q cu_seqlens_k causal_diagonal seqlen_k max_seqlen_q "
+       "max_seqlen_k",
+       "", "output"},
       {"multihead_matmul", "multihead_matmul", "Input W Bias BiasQK",
        "transpose_q transpose_Q transpose_k transpose_K transpose_v transpose_V"},
       {"rms_norm", "rms_norm", kResidualNorm, "", "out residual_out"},
