@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "graph/pattern.h"
 #include "ops/compose.h"
 #include "ops/ordering.h"
 #include "ops/padding.h"
@@ -142,69 +141,6 @@ Value SinkTransposeThroughReshape(Value root, GraphBuilder& b) {
   return Transposed(b, Reshaped(b, x, Permuted(root.shape(), order)), Inverse(order));
 }
 
-/// The finest axes of which both shapes are groupings, or none if there are no such.
-struct Refinement {
-  Dims sizes;
-  /// For each of those, the axis that it is part of in either shape.
-  std::vector<int64_t> first_owner;
-  std::vector<int64_t> second_owner;
-
-  static std::optional<Refinement> Of(Dims first, Dims second);
-};
-
-std::optional<Refinement> Refinement::Of(Dims first, Dims second) {
-  const auto divides = [](const Dim& part, const Dim& whole) {
-    return part != 0 && FloorDiv(whole, part) * part == whole;
-  };
-  Refinement result;
-  for (size_t i = 0, j = 0;;) {
-    while (i < first.size() && first[i] == 1) ++i;
-    while (j < second.size() && second[j] == 1) ++j;
-    if (i == first.size() && j == second.size()) return result;
-    if (i == first.size() || j == second.size()) return std::nullopt;
-    const Dim size = divides(first[i], second[j]) ? first[i] : second[j];
-    if (!divides(size, first[i])) return std::nullopt;
-    result.sizes.push_back(size);
-    result.first_owner.push_back(static_cast<int64_t>(i));
-    result.second_owner.push_back(static_cast<int64_t>(j));
-    first[i] = FloorDiv(first[i], size);
-    second[j] = FloorDiv(second[j], size);
-  }
-}
-
-/// The order of finer axes, each part of the axis `owners[i]`, after those go through `perm`.
-Permutation Refined(const Permutation& perm, const std::vector<int64_t>& owners) {
-  Permutation result;
-  for (const int64_t axis : perm) {
-    for (int64_t i = 0; i < std::ssize(owners); ++i) {
-      if (owners[i] == axis) result.push_back(i);
-    }
-  }
-  return result;
-}
-
-/// transpose(reshape(transpose(x))) as one transpose of finer axes, which is one pass over memory.
-/// Heads of attention become a batch of images this way.
-Value MergeTransposesAcrossReshape(Value root, GraphBuilder& b) {
-  static const Pattern x;
-  static const Pattern inner = Pattern::Of<Transpose>({x}).SoleUse();
-  static const Pattern middle = Pattern::Of<Reshape>({inner}).SoleUse();
-  static const Pattern outer = Pattern::Of<Transpose>({middle});
-  const auto m = Match::Find(outer, root);
-  if (!m) return {};
-  const auto resolved = [&](Dims shape) {
-    for (Dim& size : shape) size = b.sizes().Resolve(size);
-    return shape;
-  };
-  const auto fine = Refinement::Of(resolved((*m)[inner].shape()), resolved((*m)[middle].shape()));
-  if (!fine || fine->sizes.size() > kMaxRank) return {};
-  const Permutation in_x =
-      Refined(Inverse(ProducedBy<Transpose>((*m)[inner])->perm), fine->first_owner);
-  const Permutation in_root = Refined(ProducedBy<Transpose>(root)->perm, fine->second_owner);
-  const Value source = Reshaped(b, (*m)[x], Permuted(fine->sizes, in_x));
-  return Reshaped(b, Transposed(b, source, Permuted(Inverse(in_x), in_root)), root.shape());
-}
-
 Value ReshapeUnitTranspose(Value root, GraphBuilder& b) {
   const Transpose* transpose = ProducedBy<Transpose>(root);
   if (transpose == nullptr || !KeepsOrder(OperandOf(root).shape(), transpose->perm, b.sizes())) {
@@ -225,12 +161,10 @@ Rules LayoutRules() {
   return kRules;
 }
 
-// Apart from the rest, since these transposes may yet cancel others.
+// Apart from the rest, since such a transpose may yet cancel another.
 Rules UnitTransposeRules() {
-  static constexpr auto kRules = std::to_array<Rule>({
-      {"reshape unit transpose", ReshapeUnitTranspose},
-      {"merge transposes across reshape", MergeTransposesAcrossReshape},
-  });
+  static constexpr auto kRules =
+      std::to_array<Rule>({{"reshape unit transpose", ReshapeUnitTranspose}});
   return kRules;
 }
 

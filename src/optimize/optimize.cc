@@ -11,11 +11,11 @@ void Optimize(Graph& graph) {
   Rewrite(graph, {ActivationRules(), NormalizationRules(), AttentionRules()});
   // From here on nothing is fused across the start of a loop, which would draw it back in.
   HoistOutOfLoops(graph);
-  Rewrite(graph, {LayoutRules()});
+  Rewrite(graph, {LayoutRules(), ShuffleRules()});
   // Constants go into weights before an activation or a residual closes a layer to them.
   Rewrite(graph, {LayerRules(), LayoutRules(), SurroundingRules()});
   Rewrite(graph, {EpilogueRules(), SurroundingRules(), LayoutRules()});
-  Rewrite(graph, {ChainRules(), UnitTransposeRules()});
+  Rewrite(graph, {ChainRules(), UnitTransposeRules(), RegroupingRules()});
   HoistOutOfLoops(graph);
   graph.ResolveSizes();
 }

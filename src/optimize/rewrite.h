@@ -26,6 +26,8 @@ Rules NormalizationRules();
 Rules AttentionRules();
 Rules LayoutRules();
 Rules UnitTransposeRules();
+Rules ShuffleRules();
+Rules RegroupingRules();
 Rules SurroundingRules();
 Rules LayerRules();
 Rules EpilogueRules();

@@ -3,14 +3,16 @@
 import re
 
 import numpy as np
+import paddle.nn.functional as F
 import pytest
 
 import proa
+from tests.build_tree import report
 from tests.converters import paddle_models
 from tests.converters.boxes import boxes, scores
-from tests.converters.operands import floats, image, integers
+from tests.converters.operands import floats, image, integers, weights
 from tests.converters.paddle_cases import batch_norm
-from tests.converters.paddle_models import op
+from tests.converters.paddle_models import call, op
 from tests.converters.test_paddle_programs import edit, with_attributes
 
 APART = np.array([[0, 0, 1, 1], [2, 0, 3, 1], [4, 0, 5, 1]], np.float32)
@@ -140,3 +142,30 @@ def test_a_synchronized_batch_norm_is_an_ordinary_one(load, tmp_path, suffix):
         edit(path, synchronize)
     assert b"sync_batch_norm" in path.read_bytes()
     np.testing.assert_array_equal(run(proa.load(path), x), expected, strict=True)
+
+
+def shuffle_between_layers(x, first, second):
+    y = F.conv2d(x, first, stride=2, padding=1)
+    y = y.reshape([-1, 2, 4, 5, 6]).transpose([0, 2, 1, 3, 4]).reshape([-1, 8, 5, 6])
+    return F.conv2d(F.pad(y, [1, 1, 0, 1]), second)
+
+
+SHUFFLE = call(
+    "shuffle",
+    shuffle_between_layers,
+    floats("n", 3, 10, 12),
+    weights(8, 3, 3, 3),
+    weights(3, 8, 2, 2),
+)
+
+
+def test_padding_and_a_spelled_out_shuffle_leave_an_image_channels_last(tmp_path):
+    paddle_models.save(SHUFFLE, tmp_path / "inference")
+    stages = report("inspect", "--plan", tmp_path)["plan"]
+    kinds = [stage["operation"].split()[0] for stage in stages]
+    assert kinds == ["Transpose", "Conv", "Transpose", "Conv", "Transpose"]
+
+
+def test_a_size_that_a_shuffle_would_spill_into_the_batch_is_refused(load):
+    with pytest.raises(proa.InputError, match="exported for one input size"):
+        run(load(SHUFFLE, ".json"), np.ones((1, 3, 20, 12), np.float32))

@@ -1,6 +1,7 @@
 #include "formats/paddle/images.h"
 
 #include "formats/paddle/converters.h"
+#include "formats/paddle/operands.h"
 #include "ops/compose_layers.h"
 
 // Convolutions, and what they share with the other operators on images.
@@ -58,6 +59,18 @@ Image::Image(Site& op, GraphBuilder& b, Value x, std::string_view layout,
 }
 
 Value Image::Restored(Value y) const { return was_last_ ? y : compose::ToChannelsFirst(b_, y); }
+
+void PinSpelledGrid(GraphBuilder& b, Value x, const Dims& target) {
+  if (x.rank() < 4 || target.size() < 4) return;
+  const auto is_spelled = [&](int64_t axis) {
+    const std::optional<int64_t> size = target.end()[axis].constant();
+    return size > 0 && size == DeclaredSize(b, x.dim(axis));
+  };
+  if (!is_spelled(-2) || !is_spelled(-1)) return;
+  for (const Dim& size : {x.dim(-2), x.dim(-1)}) {
+    PinnedSize(b, size, Format("the model was exported for one input size, so {}", size));
+  }
+}
 
 Windows ReadWindows(Site& op, const std::vector<int64_t>& sizes) {
   const size_t axes = sizes.size();

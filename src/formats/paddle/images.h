@@ -26,6 +26,11 @@ class Image {
   Value pixels_;
 };
 
+/// An export for one size of picture has the height and width written into reshapes that only
+/// regroup channels. Any other size would spill into the batch, so it is refused. That also lets
+/// the optimizer see that the pixels stay in place.
+void PinSpelledGrid(GraphBuilder& b, Value x, const Dims& target);
+
 /// Windows of these sizes, by the attributes strides, dilations, paddings and padding_algorithm.
 Windows ReadWindows(Site& op, const std::vector<int64_t>& sizes);
 

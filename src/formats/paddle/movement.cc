@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "formats/paddle/converters.h"
+#include "formats/paddle/images.h"
 #include "formats/paddle/operands.h"
 
 namespace proa::core::paddle {
@@ -31,6 +32,7 @@ void ConvertReshape(Site& op, GraphBuilder& b) {
   const Value x = op.Input("X");
   Dims shape = op.Sizes("shape", {"ShapeTensor", "Shape"});
   PinFlattenedGrid(b, x, shape);
+  PinSpelledGrid(b, x, shape);
   op.SetOutput(compose::ReshapedWithWildcards(b, x, std::move(shape)));
 }
 

@@ -19,13 +19,23 @@ void ApplyPadding(Site& op, GraphBuilder& b, const Dims& amounts, Value value) {
   if (name == "constant") mode = Pad::Mode::kConstant;
   if (name == "reflect") mode = Pad::Mode::kReflect;
   if (name == "circular") mode = Pad::Mode::kWrap;
-  Dims before(axes + 2, 0);
-  Dims after(axes + 2, 0);
+  Dims before = {0};
+  Dims after = {0};
+  std::vector<int64_t> idle;
   for (int64_t i = 0; i < axes; ++i) {
-    before[i + 1] = amounts[2 * i];
-    after[i + 1] = amounts[2 * i + 1];
+    // Paddle pads an image as a volume of one plane. Without that axis, a layer can absorb it.
+    if (image.size(i) == 1 && amounts[2 * i] == 0 && amounts[2 * i + 1] == 0) {
+      idle.push_back(i + 1);
+      continue;
+    }
+    before.push_back(amounts[2 * i]);
+    after.push_back(amounts[2 * i + 1]);
   }
-  op.SetOutput(image.Restored(compose::Padded(b, image.pixels(), mode, before, after, value)));
+  before.emplace_back(0);
+  after.emplace_back(0);
+  const Value y =
+      compose::Padded(b, compose::Squeeze(b, image.pixels(), idle), mode, before, after, value);
+  op.SetOutput(image.Restored(compose::Unsqueeze(b, y, idle)));
 }
 
 Dims ReadPaddings(Site& op, size_t count) {
