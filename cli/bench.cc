@@ -129,7 +129,7 @@ void Bench(const BenchArguments& arguments) {
   measured.load_seconds = loading.Seconds();
   measured.loaded_bytes = ResidentBytes("VmRSS:");
 
-  Workload workload(engine.inputs(), std::move(requests),
+  Workload workload(engine.inputs(), std::move(requests), ParseSequences(arguments.sequences),
                     ReadInputFiles(arguments.inputs, engine.inputs()), arguments.seed);
   MeasureRuns(engine, workload, arguments, measured);
 

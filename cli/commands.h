@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proa/engine.h"
+#include "proa/validation.h"
 
 namespace proa::cli {
 
@@ -31,8 +32,21 @@ struct RunArguments : CommonArguments {
   std::string output;
 };
 
+struct ValidateArguments : CommonArguments {
+  std::vector<std::string> shapes;
+  std::vector<std::string> inputs;
+  std::vector<std::string> expected;
+  double tolerance = ValidationOptions().tolerance;
+  uint64_t seed = 0;
+};
+
+struct BuildArguments : CommonArguments {
+  std::string output;
+};
+
 struct BenchArguments : CommonArguments {
   std::vector<std::string> shapes;
+  std::string sequences = "1";
   std::vector<std::string> inputs;
   /// If given, it takes the place of `seconds`.
   std::optional<int64_t> runs;
@@ -44,6 +58,9 @@ struct BenchArguments : CommonArguments {
 void Inspect(const InspectArguments& arguments);
 void Run(const RunArguments& arguments);
 void Bench(const BenchArguments& arguments);
+/// Throws if the validation fails.
+void Validate(const ValidateArguments& arguments);
+void Build(const BuildArguments& arguments);
 void Ops(bool json);
 
 }  // namespace proa::cli

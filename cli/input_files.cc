@@ -29,7 +29,13 @@ Tensors ReadArgument(const std::string& argument, std::span<const TensorInfo> in
     return ReadAs(argument.substr(0, equals), argument.substr(equals + 1));
   }
   if (inputs.size() == 1 && argument.ends_with(".npy")) return ReadAs(inputs[0].name, argument);
-  return ReadTensors(argument);
+  // Paddle's own files may leave the names out, and then go by the model's order.
+  std::vector<NamedTensor> tensors;
+  for (const auto& [name, tensor] : ReadTensors(argument)) {
+    const bool is_by_order = name.empty() && tensors.size() < inputs.size();
+    tensors.push_back({is_by_order ? inputs[tensors.size()].name : name, tensor});
+  }
+  return Tensors(std::move(tensors));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ Json TensorsToJson(const std::vector<TensorInfo>& tensors) {
     list.push_back({{"name", tensor.name},
                     {"dtype", NameOf(tensor.dtype)},
                     {"shape", ToJson(tensor.shape)},
-                    {"lod_level", tensor.lod_level}});
+                    {"lod_level", tensor.lod_level}, {"sparse", tensor.sparse}});
   }
   return list;
 }
@@ -43,7 +43,9 @@ void PrintAsJson(const Engine& engine, bool plan) {
 void PrintTensors(const Engine& engine) {
   Table table({"", "", "", ""});
   const auto add = [&](const char* role, const TensorInfo& tensor) {
-    table.Add({role, tensor.name, std::string(NameOf(tensor.dtype)), ShapeText(tensor.shape)});
+    table.Add({role, tensor.name, std::string(NameOf(tensor.dtype)),
+               ShapeText(tensor.shape) + (tensor.sparse ? ", sparse" : "") +
+                   (tensor.lod_level > 0 ? fmt::format(", LoD level {}", tensor.lod_level) : "")});
   };
   for (const TensorInfo& input : engine.inputs()) add("Input", input);
   for (const TensorInfo& output : engine.outputs()) add("Output", output);

@@ -7,6 +7,8 @@
 #include "commands.h"
 #include "proa/capabilities.h"
 #include "terminal.h"
+#include "proa/kernel.h"
+#include <vector>
 
 namespace proa::cli {
 namespace {
@@ -24,6 +26,15 @@ void AddJson(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print the result as JSON");
 }
 
+void AddPlugins(CLI::App& command, std::vector<Registration>& plugins) {
+  const auto load = [&](const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) plugins.push_back(LoadPlugin(path));
+  };
+  command.add_option_function<std::vector<std::string>>("--plugin", load, "A shared library of kernels")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
 void AddCommon(CLI::App& command, CommonArguments& arguments) {
   Options& options = arguments.options;
   command.add_option("MODEL", arguments.model, "The model's folder, or any one of its files")
@@ -38,8 +49,16 @@ void AddCommon(CLI::App& command, CommonArguments& arguments) {
 }
 
 void AddInputs(CLI::App& command, std::vector<std::string>& inputs) {
-  command.add_option("-i,--input", inputs, "An input's .npy file, or an .npz file of named inputs")
+  command.add_option("-i,--input", inputs, "An input's .npy file, or an .npz or .pdtensors file of named inputs")
       ->type_name("[NAME=]FILE")
+      ->allow_extra_args(false);
+}
+
+void AddShapes(CLI::App& command, std::vector<std::string>& shapes) {
+  command
+      .add_option("--shape", shapes,
+                  "An input's sizes, as in x=1-6,3,48,60-900; a range is drawn anew for each run")
+      ->type_name("[NAME=]SIZES")
       ->allow_extra_args(false);
 }
 
@@ -54,7 +73,7 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Run a model on tensor files");
   AddCommon(command, arguments);
   AddInputs(command, arguments.inputs);
-  command.add_option("-o,--output", arguments.output, "An .npz file, or .npy for a sole output")
+  command.add_option("-o,--output", arguments.output, "An .npz or .pdtensors file, or .npy for a sole output")
       ->type_name("FILE");
   command.callback([&] { Run(arguments); });
 }
@@ -62,11 +81,9 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
 void AddBench(CLI::App& app, BenchArguments& arguments) {
   CLI::App& command = *app.add_subcommand("bench", "Measure load time, latency and memory");
   AddCommon(command, arguments);
-  command
-      .add_option("--shape", arguments.shapes,
-                  "An input's sizes, as in x=1-6,3,48,60-900; a range is drawn anew for each run")
-      ->type_name("[NAME=]SIZES")
-      ->allow_extra_args(false);
+  AddShapes(command, arguments.shapes);
+  command.add_option("--sequences", arguments.sequences, "How many sequences share a ragged input's rows, as in 1-64")
+      ->capture_default_str();
   AddInputs(command, arguments.inputs);
   CLI::Option* seconds = command.add_option("--seconds", arguments.seconds, "How long to measure")
                              ->check(AtLeast(0.0))
@@ -78,6 +95,28 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
       ->capture_default_str();
   command.add_flag("--profile", arguments.profile, "Also show the time and GFLOP/s of each stage");
   command.callback([&] { Bench(arguments); });
+}
+
+void AddValidate(CLI::App& app, ValidateArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("validate", "Check the tuned kernels against the reference, or saved outputs");
+  AddCommon(command, arguments);
+  AddInputs(command, arguments.inputs);
+  AddShapes(command, arguments.shapes);
+  command.add_option("--expect", arguments.expected, "The outputs that those inputs should give")
+      ->type_name("[NAME=]FILE")
+      ->allow_extra_args(false);
+  command.add_option("--tolerance", arguments.tolerance, "The largest relative L2 error")
+      ->check(AtLeast(0.0))
+      ->capture_default_str();
+  command.add_option("--seed", arguments.seed, "Seeds the inputs that are not given")->capture_default_str();
+  command.callback([&] { Validate(arguments); });
+}
+
+void AddBuild(CLI::App& app, BuildArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("build", "Save a model as one optimized .proa file");
+  AddCommon(command, arguments);
+  command.add_option("-o,--output", arguments.output, "The .proa file")->type_name("FILE")->required();
+  command.callback([&] { Build(arguments); });
 }
 
 void AddOps(CLI::App& app, bool& json) {
@@ -94,11 +133,17 @@ void ParseAndRun(int argc, char** argv) {
   InspectArguments inspect;
   RunArguments run;
   BenchArguments bench;
+  ValidateArguments validate;
+  BuildArguments build;
   bool ops_as_json = false;
   AddInspect(app, inspect);
   AddRun(app, run);
   AddBench(app, bench);
+  AddValidate(app, validate);
+  AddBuild(app, build);
   AddOps(app, ops_as_json);
+  std::vector<Registration> plugins;
+  for (CLI::App* command : app.get_subcommands({})) AddPlugins(*command, plugins);
 
   try {
     app.parse(argc, argv);
@@ -111,7 +156,7 @@ void ParseAndRun(int argc, char** argv) {
     throw UsageError(message.substr(message.starts_with(prefix) ? prefix.size() : 0));
   }
   // CLI11's own check would come first, and hide the name of a mistyped command.
-  if (app.get_subcommands().empty()) throw UsageError("give a command: inspect, run, bench or ops");
+  if (app.get_subcommands().empty()) throw UsageError("give a command: inspect, run, bench, validate, build or ops");
 }
 
 }  // namespace

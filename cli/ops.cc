@@ -3,11 +3,20 @@
 
 #include "commands.h"
 #include "json.h"
-#include "proa/capabilities.h"
+#include "proa/kernel.h"
 #include "terminal.h"
 
 namespace proa::cli {
 namespace {
+
+/// Every operator has a portable kernel, so those are left out.
+std::vector<KernelInfo> Kernels() {
+  std::vector<KernelInfo> infos;
+  for (const Kernel& kernel : FindKernels()) {
+    if (kernel.info().name != "portable") infos.push_back(kernel.info());
+  }
+  return infos;
+}
 
 void PrintAsJson() {
   Json kernels = Json::array();

@@ -14,6 +14,7 @@ void PrintAsJson(const Tensors& outputs, double seconds) {
   Json list = Json::array();
   for (const auto& [name, tensor] : outputs) {
     list.push_back({{"name", name}, {"dtype", NameOf(tensor.dtype())}, {"shape", tensor.shape()}});
+    if (!tensor.lod().empty()) list.back()["lod"] = tensor.lod();
   }
   PrintJson({{"outputs", list}, {"seconds", seconds}});
 }

@@ -102,9 +102,15 @@ ShapeRequest ParseShapeRequest(const std::string& argument) {
   return request;
 }
 
+SizeRange ParseSequences(const std::string& argument) {
+  const std::optional range = ParseRange(argument);
+  if (range && range->low > 0) return *range;
+  throw UsageError(fmt::format("--sequences {} is not a count such as 8 or a range such as 1-64", argument));
+}
+
 Workload::Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest> requests,
-                   Tensors given, uint64_t seed)
-    : given_(std::move(given)), random_(seed) {
+SizeRange sequences, Tensors given, uint64_t seed)
+    : given_(std::move(given)), sequences_(sequences), random_(seed) {
   // A given tensor is a request for exactly its shape.
   for (const auto& [name, tensor] : given_) {
     ShapeRequest& request = requests.emplace_back(ShapeRequest{.input = name});
@@ -126,7 +132,7 @@ Workload::Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest>
     for (const size_t axis : axes) largest.push_back(ranges_[axis].high);
     Tensor values(input.dtype, std::move(largest));
     Fill(values, random_);
-    generated_.push_back({input.name, std::move(axes), std::move(values)});
+    generated_.push_back({input.name, std::move(axes), std::move(values), Lod(input.lod_level)});
   }
 }
 
@@ -136,10 +142,16 @@ std::vector<NamedView> Workload::Draw() {
     sizes.push_back(std::uniform_int_distribution(low, high)(random_));
   }
   std::vector<NamedView> views = given_.Views();
-  for (const auto& [name, axes, values] : generated_) {
+  const int64_t sequences = std::uniform_int_distribution(sequences_.low, sequences_.high)(random_);
+  for (auto& [name, axes, values, lod] : generated_) {
     Shape shape;
     for (const size_t axis : axes) shape.push_back(sizes[axis]);
-    views.push_back({name, TensorView(values.data(), values.dtype(), std::move(shape))});
+    for (std::vector<int64_t>& offsets : lod) {
+      const int64_t total = &offsets == &lod.back() && !shape.empty() ? shape[0] : sequences;
+      offsets.resize(sequences + 1);
+      for (int64_t i = 0; i <= sequences; ++i) offsets[i] = total * i / sequences;
+    }
+    views.push_back({name, TensorView(values.data(), values.dtype(), std::move(shape)).WithLod({lod.begin(), lod.end()})});
   }
   return views;
 }

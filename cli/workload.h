@@ -24,18 +24,20 @@ struct ShapeRequest {
   std::vector<SizeRange> sizes;
 };
 
-/// Throws UsageError.
+/// Both throw UsageError.
 ShapeRequest ParseShapeRequest(const std::string& argument);
+SizeRange ParseSequences(const std::string& argument);
 
 /// The inputs of a benchmark. Axes that the model names alike get the same size in each draw, so a
 /// request for one input also settles the others that share its names.
 class Workload {
  public:
-  /// The `given` tensors are used as they are, and the other inputs are generated.
-  Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest> requests, Tensors given,
+  /// The `given` tensors are used as they are, and the other inputs are generated. A
+  /// ragged one has its rows shared evenly among some number of `sequences`.
+  Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest> requests, SizeRange sequences, Tensors given,
            uint64_t seed);
 
-  /// Inputs of newly drawn shapes, valid while this object is.
+  /// Inputs of newly drawn shapes, valid until the next draw.
   std::vector<NamedView> Draw();
 
  private:
@@ -45,6 +47,7 @@ class Workload {
     std::vector<size_t> axes;
     /// Enough for the largest shape, so that a draw writes nothing and leaves the caches alone.
     Tensor values;
+    Lod lod;
   };
 
   std::vector<size_t> Constrain(const TensorInfo& input, std::span<const SizeRange> sizes);
@@ -52,6 +55,7 @@ class Workload {
   size_t AddRange(SizeRange range);
 
   Tensors given_;
+  SizeRange sequences_;
   std::mt19937_64 random_;
   /// The sizes that are drawn independently.
   std::vector<SizeRange> ranges_;

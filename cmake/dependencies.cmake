@@ -60,6 +60,7 @@ if(PROA_TESTS)
 endif()
 
 set(PROA_tensor_LIBRARIES proa_miniz)
+set(PROA_base_LIBRARIES ${CMAKE_DL_LIBS})
 set(PROA_ops_LIBRARIES proa_magic_enum)
 set(PROA_formats_LIBRARIES proa_flatbuffers proa_json proa_protozero proa_xxhash)
 set(PROA_cpu_LIBRARIES proa_highway)

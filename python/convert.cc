@@ -71,10 +71,21 @@ Array Borrow(nb::handle name, nb::handle value) {
   return nb::cast<Array>(nb::module_::import_("proa._arrays").attr("native_copy")(name, value));
 }
 
-TensorView ViewOf(const Array& array) {
+TensorView ViewOfArray(const Array& array) {
   const size_t rank = array.ndim();
   return {array.data(), FindType(array)->ours, Shape(array.shape_ptr(), array.shape_ptr() + rank),
           std::vector(array.stride_ptr(), array.stride_ptr() + rank)};
+}
+
+nb::object ItemsOf(nb::handle mapping) {
+  if (nb::hasattr(mapping, "items")) return mapping.attr("items")();
+  throw InputError("expected a dict from names to arrays, not " + TypeName(mapping));
+}
+
+/// Looked up once, and never freed, since that would come after the interpreter's end.
+nb::handle RaggedType() {
+  static const nb::handle type = nb::object(nb::module_::import_("proa._ragged").attr("Ragged")).release();
+  return type;
 }
 
 /// NumPy has no bfloat16. Every one of them is exactly a float32.
@@ -106,26 +117,90 @@ nb::str ToStr(const std::string& text, const char* on_error) {
   return nb::steal<nb::str>(decoded);
 }
 
-BorrowedTensors::BorrowedTensors(nb::handle mapping) {
-  if (!nb::hasattr(mapping, "items")) {
-    throw InputError("expected a dict from names to arrays, not " + TypeName(mapping));
+std::string_view Loans::NameOf(nb::handle name) {
+  const nb::bytes& encoded = names_.emplace_back(EncodeName(name));
+  return {encoded.c_str(), encoded.size()};
+}
+
+TensorView Loans::DenseView(nb::handle name, nb::handle value) {
+  const Array& array = arrays_.emplace_back(Borrow(name, value));
+  if (array.ndim() > kMaxRank) {
+    throw InputError(std::string(nb::repr(name).c_str()) + " has rank " + std::to_string(array.ndim()) +
+                     ", and the most is " + std::to_string(kMaxRank));
   }
-  for (const nb::handle item : mapping.attr("items")()) {
+  return ViewOfArray(array);
+}
+
+template <class List>
+List Loans::ListView(nb::handle name, nb::handle value) {
+  const TensorView view = DenseView(name, value);
+  return view.dtype() == DType::kInt32 ? List(view.values<int32_t>()) : List(view.values<int64_t>());
+}
+
+Argument Loans::ViewOf(nb::handle name, nb::handle value) {
+  if (nb::isinstance(value, RaggedType())) {
+    std::vector<Offsets> lod;
+    for (const nb::handle level : value.attr("_offsets")) lod.push_back(ListView<Offsets>(name, level));
+    return DenseView(name, value.attr("_values")).WithLod(std::move(lod));
+  }
+  if (nb::ndarray_check(value) || !nb::hasattr(value, "tocsr")) return DenseView(name, value);
+  const nb::tuple parts(nb::module_::import_("proa._arrays").attr("sparse_parts")(name, value));
+  return SparseView{nb::cast<bool>(parts[0]) ? SparseFormat::kCsr : SparseFormat::kCsc,
+                    nb::cast<int64_t>(parts[1]),
+                    nb::cast<int64_t>(parts[2]),
+                    ListView<Offsets>(name, parts[3]),
+                    ListView<Indices>(name, parts[4]),
+                    DenseView(name, parts[5]).values<float>().data()};
+}
+
+std::vector<NamedView> Loans::ViewsOf(nb::handle mapping) {
+  std::vector<NamedView> views;
+  for (const nb::handle item : ItemsOf(mapping)) {
     const nb::object key = item[0];
-    const nb::bytes& encoded = names_.emplace_back(EncodeName(key));
-    const std::string_view name(encoded.c_str(), encoded.size());
-    const Array& array = arrays_.emplace_back(Borrow(key, item[1]));
-    if (array.ndim() > kMaxRank) {
-      throw InputError("'" + std::string(name) + "' has rank " + std::to_string(array.ndim()) +
-                       ", and the most is " + std::to_string(kMaxRank));
-    }
-    views_.push_back({name, ViewOf(array)});
+    views.push_back({NameOf(key), ViewOf(key, item[1])});
   }
+  return views;
+}
+
+std::vector<OutputBuffer> Loans::BuffersOf(nb::handle mapping) {
+  std::vector<OutputBuffer> buffers;
+  for (const nb::handle item : ItemsOf(mapping)) {
+    const std::string_view name = NameOf(item[0]);
+    nb::ndarray<nb::c_contig, nb::device::cpu> array;
+    if (!nb::try_cast(item[1], array, /*convert=*/false) || !array.is_valid() || FindType(Array(array)) == nullptr) {
+      throw InputError("the buffer of output '" + std::string(name) + "' must be a writable, contiguous array");
+    }
+    buffers.emplace_back(name, array.data(), FindType(arrays_.emplace_back(array))->ours, array.size());
+  }
+  return buffers;
+}
+
+Tensor CopyOf(nb::handle name, nb::handle value) { return Tensor(Loans().ViewOf(name, value).dense()); }
+
+Tensors CopiesOf(nb::handle mapping) {
+  Loans loans;
+  std::vector<NamedTensor> copies;
+  for (const auto& [name, view] : loans.ViewsOf(mapping)) copies.push_back({std::string(name), Tensor(view.dense())});
+  return Tensors(std::move(copies));
+}
+
+nb::object ToPython(const Tensor& tensor) {
+  if (tensor.lod().empty()) return ToNumPy(tensor);
+  nb::list offsets;
+  for (const std::vector<int64_t>& level : tensor.lod()) {
+    offsets.append(ToNumPy(Tensor(TensorView(level.data(), {std::ssize(level)}))));
+  }
+  return RaggedType()(ToNumPy(tensor), offsets);
 }
 
 nb::dict ToDict(const Tensors& tensors) {
   nb::dict arrays;
-  for (const auto& [name, tensor] : tensors) arrays[ToStr(name)] = ToNumPy(tensor);
+  for (const auto& [name, tensor] : tensors) {
+    // Paddle's files need not name their tensors.
+    const nb::str key = ToStr(name.empty() && tensors.size() > 1 ? "arr_" + std::to_string(arrays.size()) : name);
+    if (arrays.contains(key)) throw InputError("two tensors are named '" + name + "'");
+    arrays[key] = ToPython(tensor);
+  }
   return arrays;
 }
 

@@ -5,33 +5,65 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "proa/attributes.h"
 #include "proa/tensor.h"
 
 namespace proa::python {
 
 namespace nb = nanobind;
 
+auto WithoutGil(const auto& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
 /// A model's names need not be valid UTF-8. By default, as in file names, stray bytes become lone
 /// surrogates, which turn back into the same bytes.
 nb::str ToStr(const std::string& text, const char* on_error = "surrogateescape");
 
-/// Views of a mapping's arrays, which are kept alive. The views may be read without the GIL.
-class BorrowedTensors {
- public:
-  explicit BorrowedTensors(nb::handle mapping);
+inline std::filesystem::path PathOf(const nb::bytes& encoded) {
+  return std::string(encoded.c_str(), encoded.size());
+}
 
-  const std::vector<NamedView>& views() const { return views_; }
+/// Makes views of Python's arrays, and keeps those alive. The views may be read without the GIL.
+class Loans {
+ public:
+  /// Of an array, a Ragged or a SciPy matrix. `name` is for errors.
+  Argument ViewOf(nb::handle name, nb::handle value);
+  /// Of a mapping's values.
+  std::vector<NamedView> ViewsOf(nb::handle mapping);
+  /// Of a mapping's arrays, to be written.
+  std::vector<OutputBuffer> BuffersOf(nb::handle mapping);
 
  private:
+  std::string_view NameOf(nb::handle name);
+  TensorView DenseView(nb::handle name, nb::handle value);
+  template <class List>
+  List ListView(nb::handle name, nb::handle value);
+
   std::vector<nb::bytes> names_;
   std::vector<nb::ndarray<nb::ro>> arrays_;
-  std::vector<NamedView> views_;
 };
 
-/// NumPy arrays that take over the tensors' memory.
+Tensor CopyOf(nb::handle name, nb::handle value);
+Tensors CopiesOf(nb::handle mapping);
+
+/// A NumPy array that takes over the tensor's memory, or a Ragged of one.
+nb::object ToPython(const Tensor& tensor);
 nb::dict ToDict(const Tensors& tensors);
+
+/// Descriptions of tensors and operators.
+DType ToDType(const std::string& name);
+std::vector<Size> ToSizes(nb::handle shape);
+Size ToSize(nb::handle size);
+nb::object ToPython(const TensorInfo& info);
+nb::list ToPython(const std::vector<TensorInfo>& infos);
+Attributes ToAttributes(nb::handle mapping);
+/// A list of one is that one item.
+nb::object ToPython(const Attribute& attribute);
 
 }  // namespace proa::python

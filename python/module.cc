@@ -7,10 +7,10 @@
 
 #include <exception>
 #include <new>
-#include <variant>
 
-#include "convert.h"
-#include "proa/proa.h"
+#include "parts.h"
+#include "proa/capabilities.h"
+#include "proa/error.h"
 
 namespace proa::python {
 namespace {
@@ -39,94 +39,35 @@ void TranslateException(const std::exception_ptr& exception, void* /*payload*/) 
   }
 }
 
-auto WithoutGil(const auto& work) {
-  const nb::gil_scoped_release released;
-  return work();
+}  // namespace
+
+Callback::Callback(nb::object function)
+    : function_(new nb::object(std::move(function)), [](nb::object* held) {
+        if (!nb::is_alive()) return;
+        const nb::gil_scoped_acquire acquired;
+        delete held;
+      }) {}
+
+void Callback::Rethrow(const nb::python_error& error) {
+  const auto is = [&](const char* type) { return error.matches(nb::module_::import_("proa._errors").attr(type)); };
+  const std::string message = is("Error") ? nb::str(error.value()).c_str() : error.what();
+  if (is("UnsupportedError")) throw UnsupportedError(message);
+  if (is("InputError")) throw InputError(message);
+  if (is("LimitError")) throw LimitError(message);
+  throw ModelError(message);
 }
 
-std::span<const std::byte> SpanOf(const nb::bytes& bytes) {
-  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
-}
+}  // namespace proa::python
 
-std::filesystem::path PathOf(const nb::bytes& encoded) {
-  return std::string(encoded.c_str(), encoded.size());
-}
-
-nb::list Describe(const std::vector<TensorInfo>& tensors) {
-  nb::list described;
-  for (const TensorInfo& tensor : tensors) {
-    nb::list shape;
-    for (const Size& size : tensor.shape) {
-      if (const auto* name = std::get_if<std::string>(&size)) {
-        shape.append(ToStr(*name));
-      } else {
-        shape.append(std::get<int64_t>(size));
-      }
-    }
-    described.append(nb::make_tuple(ToStr(tensor.name), NameOf(tensor.dtype), nb::tuple(shape),
-                                    tensor.lod_level));
-  }
-  return described;
-}
-
-nb::dict Metadata(const Engine& engine) {
-  nb::dict metadata;
-  for (const auto& [key, value] : engine.metadata()) metadata[ToStr(key)] = ToStr(value);
-  return metadata;
-}
-
-nb::dict Run(const Engine& engine, nb::handle inputs) {
-  const BorrowedTensors borrowed(inputs);
-  return ToDict(WithoutGil([&] { return engine.Run(borrowed.views()); }));
-}
-
-Engine LoadPath(const nb::bytes& encoded, const Options& options) {
-  return WithoutGil([&, path = PathOf(encoded)] { return Load(path, options); });
-}
-
-Engine LoadBytes(const nb::bytes& model, const nb::bytes& params, const Options& options) {
-  return WithoutGil([&options, model = SpanOf(model), params = SpanOf(params)] {
-    return LoadFromMemory(model, params, options);
-  });
-}
-
-nb::dict Read(const nb::bytes& encoded) {
-  return ToDict(WithoutGil([path = PathOf(encoded)] { return ReadTensors(path); }));
-}
-
-void Write(const nb::bytes& encoded, nb::handle tensors) {
-  const BorrowedTensors borrowed(tensors);
-  WithoutGil([&, path = PathOf(encoded)] { WriteTensors(path, borrowed.views()); });
-}
-
-void Define(nb::module_& module) {
+NB_MODULE(_core, module) {
+  using namespace proa::python;
   // An engine that is still alive when Python exits is no fault to print about.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(TranslateException);
-
-  nb::class_<Options>(module, "Options")
-      .def(nb::init<int, std::string, std::string, std::string>())
-      .def_ro("threads", &Options::threads)
-      .def_ro("precision", &Options::precision)
-      .def_ro("device", &Options::device)
-      .def_ro("instruction_set", &Options::instruction_set);
-
-  nb::class_<Engine>(module, "Engine")
-      .def("inputs", [](const Engine& engine) { return Describe(engine.inputs()); })
-      .def("outputs", [](const Engine& engine) { return Describe(engine.outputs()); })
-      .def("metadata", Metadata)
-      .def("options", &Engine::options)
-      .def("run", Run, nb::arg().none());
-
-  module.def("load_path", LoadPath);
-  module.def("load_bytes", LoadBytes);
-  module.def("read_tensors", Read);
-  module.def("write_tensors", Write, nb::arg(), nb::arg().none());
-  module.def("instruction_sets", InstructionSets);
-  module.def("version", Version);
+  DefineEngine(module);
+  DefineBuilder(module);
+  DefineExtensions(module);
+  DefineValidation(module);
+  module.def("instruction_sets", proa::InstructionSets);
+  module.def("version", proa::Version);
 }
-
-}  // namespace
-}  // namespace proa::python
-
-NB_MODULE(_core, module) { proa::python::Define(module); }

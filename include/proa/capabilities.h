@@ -10,21 +10,20 @@
 namespace proa {
 
 struct KernelInfo {
-  /// One of proa's own operators, such as "Conv".
+  /// One of proa's own operators, such as "Conv", or a user's, or Paddle's "search_grnn".
   std::string op;
   std::string name;
-  std::string device;
-  std::string precision;
-  std::string layout;
+  std::string device = "cpu";
+  /// As in Options, so "fp32" is float32.
+  std::string precision = "fp32";
+  /// Of images: "channels-last". Else "row-major".
+  std::string layout = "row-major";
 };
 
 PROA_API std::string_view Version();
 
 /// The sorted operator names that each format's reader accepts, by ModelInfo::format.
 PROA_API std::map<std::string, std::vector<std::string>> SupportedOperators();
-
-/// The tuned kernels. Any other operator runs on its portable implementation.
-PROA_API std::vector<KernelInfo> Kernels();
 
 /// The instruction sets that both this build and this CPU have, the best first: some of "avx512",
 /// "avx2", "neon" and "baseline".

@@ -5,22 +5,47 @@ outputs = engine.run({"x": image})
 """
 
 from proa import _core
-from proa._engine import Engine, TensorInfo, instruction_sets, load
+from proa._builder import Builder, Value
+from proa._converters import SourceOp, register_converter
+from proa._engine import Engine, instruction_sets, load
 from proa._errors import Error, InputError, LimitError, ModelError, UnsupportedError
-from proa._tensor_files import read_tensors, write_tensors
+from proa._info import Binding, TensorInfo
+from proa._kernels import Kernel, find_kernel, find_kernels, load_plugin, register_kernel, register_operator
+from proa._ragged import Ragged
+from proa._registration import Registration
+from proa._tensor_files import read_tensor, read_tensors, write_tensor, write_tensors
+from proa._validation import OpValidator, Validation, validate
 
 __version__ = _core.version()
 
 __all__ = [
+    "Binding",
+    "Builder",
     "Engine",
     "Error",
     "InputError",
+    "Kernel",
     "LimitError",
     "ModelError",
+    "OpValidator",
+    "Ragged",
+    "Registration",
+    "SourceOp",
     "TensorInfo",
     "UnsupportedError",
+    "Validation",
+    "Value",
+    "find_kernel",
+    "find_kernels",
     "instruction_sets",
     "load",
+    "load_plugin",
+    "read_tensor",
     "read_tensors",
+    "register_converter",
+    "register_kernel",
+    "register_operator",
+    "validate",
+    "write_tensor",
     "write_tensors",
 ]

@@ -1,4 +1,4 @@
-"""The slow path for arrays that the native module cannot read where they lie."""
+"""Help for the native module, with values that are not plain arrays which it can read in place."""
 
 from typing import Any
 
@@ -24,3 +24,22 @@ def native_copy(name: str, value: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
         raise InputError(f"{name!r} has dtype {array.dtype}, which proa does not support")
     return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
+
+
+def sparse_parts(name: str, matrix: Any) -> tuple[bool, int, int, NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Whether a SciPy matrix is CSR, its shape and its arrays. CSR and CSC of float32 are not copied."""
+    if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"{name!r} must be a matrix of real numbers, but is {matrix.dtype} {matrix.shape}")
+    if matrix.format not in ("csr", "csc"):
+        matrix = matrix.tocsr()
+    if len(matrix.data) != len(matrix.indices):
+        raise InputError(f"{name!r} has {len(matrix.data)} values for {len(matrix.indices)} indices")
+    rows, columns = matrix.shape
+    return (
+        matrix.format == "csr",
+        rows,
+        columns,
+        np.ascontiguousarray(matrix.indptr),
+        np.ascontiguousarray(matrix.indices),
+        np.ascontiguousarray(matrix.data, np.float32),
+    )

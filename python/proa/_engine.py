@@ -1,8 +1,7 @@
 """Loading and running models."""
 
-import operator
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,16 @@ from numpy.typing import NDArray
 
 from proa import _core
 from proa._errors import InputError
+from proa._info import Binding, TensorInfo
+from proa._options import native_options
 from proa._paths import StrPath, encode_path
+from proa._ragged import Ragged
 
 _BYTES = (bytes, bytearray, memoryview)
 
 
-@dataclass(frozen=True, repr=False)
-class TensorInfo:
-    """An input or output of a model."""
-
-    name: str
-    dtype: np.dtype[Any]
-    shape: tuple[int | str, ...]
-    """A size that varies is given by its name or formula."""
-    lod_level: int = 0
-
-    def __repr__(self) -> str:
-        return (
-            f"TensorInfo(name={self.name!r}, dtype={self.dtype}, shape={self.shape}, "
-            f"lod_level={self.lod_level})"
-        )
-
-
 class Engine:
-    """A model compiled for all input shapes, made by `load`.
+    """A model compiled for all input shapes, made by `load` or by a `Builder`.
 
     It is immutable. Any number of threads may run it at once, and it survives `fork`.
     """
@@ -44,12 +29,21 @@ class Engine:
     @property
     def inputs(self) -> list[TensorInfo]:
         """What `run` takes."""
-        return [_tensor_info(*fields) for fields in self._native.inputs()]
+        return self._native.inputs()
 
     @property
     def outputs(self) -> list[TensorInfo]:
         """What `run` returns, in order."""
-        return [_tensor_info(*fields) for fields in self._native.outputs()]
+        return self._native.outputs()
+
+    @property
+    def bindings(self) -> list[Binding]:
+        """The inputs and then the outputs, numbered."""
+        inputs = self.inputs
+        return [
+            Binding(**asdict(info), index=index, direction="input" if index < len(inputs) else "output")
+            for index, info in enumerate(inputs + self.outputs)
+        ]
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -76,22 +70,53 @@ class Engine:
         """The one of `instruction_sets()` that the kernels use."""
         return self._native.options().instruction_set
 
-    def run(self, inputs: Mapping[str, object]) -> dict[str, NDArray[Any]]:
+    def output_shapes(
+        self,
+        shapes: Mapping[str, Sequence[int]],
+        sequences: Mapping[str, Sequence[int]] | None = None,
+    ) -> dict[str, tuple[int, ...]]:
+        """The shapes that a run on inputs of these shapes gives. A size that depends on data is -1.
+
+        For a ragged input, `sequences` has the number of sequences on each level.
+        """
+        counts = sequences or {}
+        try:
+            return self._native.output_shapes([(name, shape, counts.get(name, ())) for name, shape in shapes.items()])
+        except (TypeError, AttributeError):
+            raise InputError("expected a dict from names to tuples of ints") from None
+
+    def run(self, inputs: Mapping[str, object], *, out: Mapping[str, NDArray[Any]] | None = None) -> dict[str, Any]:
         """Runs the model, with the GIL released.
 
         Args:
             inputs: For each input's name, anything with DLPack or the buffer protocol. Another
                 float type is converted to the model's, as is another integer type if every value
-                fits. Integers for floats, or the reverse, are refused.
+                fits. Integers for floats, or the reverse, are refused. A ragged input takes a
+                `Ragged`, and a sparse one a SciPy matrix.
+            out: Arrays to compute outputs straight into. Each is contiguous, of the output's dtype
+                and at least as large. The output is then a view of its first elements.
 
         Returns:
-            The outputs in the model's order. They belong to the caller.
+            The outputs in the model's order: arrays, or a `Ragged` for one that has a LoD. They
+            belong to the caller.
 
         Raises:
             InputError: An input is missing or unknown, or has the wrong rank, size or dtype.
-            LimitError: The run needs more memory than can be had.
+            LimitError: The run needs more memory than can be had, or is past `max_batch` or
+                `max_workspace`.
         """
-        return self._native.run(inputs)
+        outputs = self._native.run(inputs, out)
+        for name, buffer in (out or {}).items():
+            outputs[name] = _owned_by(buffer, outputs[name])
+        return outputs
+
+    def save(self, path: StrPath) -> None:
+        """Writes a `.proa` file, which `load` reads on any machine. It replaces an old one atomically."""
+        self._native.save(encode_path(path))
+
+    def to_bytes(self) -> bytes:
+        """The contents of that file."""
+        return self._native.to_bytes()
 
     def __repr__(self) -> str:
         return f"Engine(inputs={self.inputs}, outputs={self.outputs})"
@@ -105,8 +130,10 @@ def load(
     precision: str = "fp32",
     device: str = "cpu",
     instruction_set: str | None = None,
+    max_batch: int | None = None,
+    max_workspace: int | None = None,
 ) -> Engine:
-    """Loads a Paddle or ONNX model, and compiles it for all input shapes.
+    """Loads a Paddle, ONNX or `.proa` model, and compiles it for all input shapes.
 
     Args:
         model: The model's folder, any one of its files, or the bytes of its program. The content
@@ -116,13 +143,16 @@ def load(
         precision: The arithmetic.
         device: Where to run.
         instruction_set: One of `instruction_sets()`. By default, the best.
+        max_batch: The largest batch that a run may have: the number of sequences in a ragged
+            input, and else the first size of an input, where that varies.
+        max_workspace: The bytes that a run may use besides its weights, inputs and outputs.
 
     Raises:
         ModelError: The model is missing or damaged.
         UnsupportedError: proa lacks some of its operators, or the precision or device.
         InputError: An argument is invalid.
     """
-    options = _options(threads, precision, device, instruction_set)
+    options = native_options(threads=threads, precision=precision, device=device, instruction_set=instruction_set, max_batch=max_batch, max_workspace=max_workspace)
     if isinstance(model, _BYTES):
         if not isinstance(params, (*_BYTES, type(None))):
             raise InputError(f"params must be bytes, not {type(params).__name__}")
@@ -137,19 +167,8 @@ def instruction_sets() -> list[str]:
     return _core.instruction_sets()
 
 
-def _options(
-    threads: int | None, precision: str, device: str, instruction_set: str | None
-) -> _core.Options:
-    try:
-        count = 0 if threads is None else operator.index(threads)
-        return _core.Options(count, precision, device, instruction_set or "")
-    except TypeError:
-        raise InputError(
-            "threads must be a small int and the other options strings, but got "
-            f"{threads=}, {precision=}, {device=}, {instruction_set=}"
-        ) from None
-
-
-def _tensor_info(name: str, dtype: str, shape: tuple[int | str, ...], lod_level: int) -> TensorInfo:
-    # NumPy has no bfloat16, so such tensors come and go as float32.
-    return TensorInfo(name, np.dtype("float32" if dtype == "bfloat16" else dtype), shape, lod_level)
+def _owned_by(buffer: NDArray[Any], output: Any) -> Any:
+    """The same output as a view of the buffer, which it then keeps alive."""
+    if isinstance(output, Ragged):
+        return Ragged(_owned_by(buffer, output.values), output.offsets)
+    return np.asarray(buffer).reshape(-1)[: output.size].reshape(output.shape)

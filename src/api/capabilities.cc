@@ -1,6 +1,6 @@
 #include "proa/capabilities.h"
 
-#include "cpu/kernels.h"
+#include "cpu/isa.h"
 #include "formats/model.h"
 
 namespace proa {
@@ -11,14 +11,6 @@ std::string_view Version() { return PROA_VERSION; }
 
 std::map<std::string, std::vector<std::string>> SupportedOperators() {
   return ConvertibleOperators();
-}
-
-std::vector<KernelInfo> Kernels() {
-  KernelRegistry registry;
-  cpu::RegisterKernels(registry, cpu::ChooseIsa(""));
-  std::vector<KernelInfo> infos;
-  for (const KernelDefinition& definition : registry.all()) infos.push_back(definition.info);
-  return infos;
 }
 
 std::vector<std::string> InstructionSets() {

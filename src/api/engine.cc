@@ -1,35 +1,27 @@
+#include <system_error>
 #include "api/engine_impl.h"
+#include "base/file.h"
+#include "formats/native/native.h"
+#include "tensor/ragged.h"
 
 namespace proa {
 
 using namespace core;
 
-namespace {
-
-std::vector<TensorInfo> OutputInfos(const Graph& graph) {
-  std::vector<TensorInfo> infos;
-  for (const GraphOutput& output : graph.outputs()) {
-    infos.push_back({output.name, output.value.dtype(), PublicShape(output.value.shape())});
-  }
-  return infos;
-}
-
-}  // namespace
-
 /// A context, and the flag by which one run at a time holds it.
 struct Engine::Impl::Slot {
   Context context;
-  InputSignature::Binding binding = {};
+  InputSignature::Bound bound = {};
+  std::vector<Context::Buffer> buffers = {};
   std::atomic<bool> taken = true;
   std::atomic<Slot*> next = nullptr;
 };
 
-Engine::Impl::Impl(Model model, Options resolved, Lowering lowering)
+Engine::Impl::Impl(Model optimized, Options resolved, Lowering lowering)
     : options(std::move(resolved)),
-      info(std::move(model.info)),
-      metadata(std::move(model.metadata)),
-      signature(model.graph),
-      outputs(OutputInfos(model.graph)),
+      model(std::move(optimized)),
+      inputs(model.graph, options.max_batch),
+      outputs(model.graph),
       plan(MakePlan(model.graph, std::move(lowering))),
       pool_(ThreadPool::Shared(options.threads)) {}
 
@@ -42,7 +34,7 @@ Engine::Impl::Slot& Engine::Impl::Borrow() const {
   for (std::atomic<Slot*>* link = &slots_;;) {
     Slot* slot = link->load(std::memory_order_acquire);
     if (slot == nullptr) {
-      if (!fresh) fresh.reset(new Slot{Context(plan, pool_.get())});
+      if (!fresh) fresh.reset(new Slot{Context(plan, pool_.get(), options.max_workspace)});
       if (link->compare_exchange_strong(slot, fresh.get())) return *fresh.release();
     }
     if (!slot->taken.exchange(true, std::memory_order_acquire)) return *slot;
@@ -50,40 +42,81 @@ Engine::Impl::Slot& Engine::Impl::Borrow() const {
   }
 }
 
-Tensors Engine::Impl::Run(std::span<const NamedView> inputs,
+Tensors Engine::Impl::Run(std::span<const NamedView> given, std::span<const OutputBuffer> buffers,
                           std::vector<StageProfile>* profile) const {
   const auto give_back = [](Slot* slot) {
-    slot->binding.copies.clear();
+    slot->bound.made.clear();
     slot->taken.store(false, std::memory_order_release);
   };
   const std::unique_ptr<Slot, decltype(give_back)> slot(&Borrow());
-  signature.Bind(inputs, slot->binding);
+  inputs.Bind(given, slot->bound);
+  outputs.Bind(buffers, slot->bound.views, slot->buffers);
   try {
-    return slot->context.Run(slot->binding.views, profile);
+    return outputs.Assemble(slot->context.Run(slot->bound.views, profile, slot->buffers));
   } catch (...) {
-    RethrowWithContext(Format("cannot run on {}", signature.Describe(slot->binding)));
+    RethrowWithContext(Format("cannot run on {}", inputs.Describe(slot->bound)));
   }
 }
 
 Engine::Engine(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
-const std::vector<TensorInfo>& Engine::inputs() const { return impl_->signature.infos(); }
-const std::vector<TensorInfo>& Engine::outputs() const { return impl_->outputs; }
-const std::map<std::string, std::string>& Engine::metadata() const { return impl_->metadata; }
-const ModelInfo& Engine::model() const { return impl_->info; }
+const std::vector<TensorInfo>& Engine::inputs() const { return impl_->inputs.infos(); }
+const std::vector<TensorInfo>& Engine::outputs() const { return impl_->outputs.infos(); }
+const std::map<std::string, std::string>& Engine::metadata() const { return impl_->model.metadata; }
+const ModelInfo& Engine::model() const { return impl_->model.info; }
 const Options& Engine::options() const { return impl_->options; }
 
 std::vector<StageInfo> Engine::Stages() const { return StagesOf(impl_->plan); }
 
-Tensors Engine::Run(std::span<const NamedView> inputs, std::span<const OutputBuffer>) const {
-  return impl_->Run(inputs, nullptr);
+std::vector<Binding> Engine::bindings() const {
+  std::vector<Binding> all;
+  for (const TensorInfo& info : inputs())
+    all.push_back({info, all.size(), Binding::Direction::kInput});
+  for (const TensorInfo& info : outputs())
+    all.push_back({info, all.size(), Binding::Direction::kOutput});
+  return all;
+}
+
+std::vector<NamedShape> Engine::OutputShapes(const std::vector<NamedShape>& inputs) const {
+  return impl_->outputs.ShapesFor(impl_->inputs.ShapesOf(inputs));
+}
+
+Tensors Engine::Run(std::span<const NamedView> inputs,
+                    std::span<const OutputBuffer> buffers) const {
+  return impl_->Run(inputs, buffers, nullptr);
+}
+
+Tensors Engine::RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers) const {
+  const std::vector<TensorInfo>& infos = impl_->inputs.infos();
+  const Arguments attached = WithOffsetsAttached(inputs);
+  Require<InputError>(attached.size() == infos.size(), "the model has {} inputs, but got {}",
+                      infos.size(), attached.size());
+  std::vector<NamedView> named;
+  for (size_t i = 0; i < infos.size(); ++i) named.push_back({infos[i].name, attached[i]});
+  return Run(named, buffers);
 }
 
 std::vector<StageProfile> Engine::Profile(std::span<const NamedView> inputs) const {
   std::vector<StageProfile> profile;
   profile.reserve(impl_->plan.stages.size());
-  impl_->Run(inputs, &profile);
+  impl_->Run(inputs, {}, &profile);
   return profile;
+}
+
+std::vector<std::byte> Engine::SaveToMemory() const {
+  try {
+    return native::Write(impl_->model);
+  } catch (...) {
+    RethrowWithContext("cannot save the engine");
+  }
+}
+
+void Engine::Save(const std::filesystem::path& path) const {
+  try {
+    WriteFileAtomically(path, SaveToMemory());
+  } catch (const std::system_error& error) {
+    throw InputError(error.what());
+  }
 }
 
 }  // namespace proa

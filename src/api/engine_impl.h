@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/inputs.h"
+#include "api/outputs.h"
 #include "formats/model.h"
 #include "proa/engine.h"
 #include "runtime/context.h"
@@ -14,18 +15,19 @@ namespace proa {
 class Engine::Impl {
  public:
   /// The options must be resolved.
-  Impl(core::Model model, Options resolved, core::Lowering lowering);
+  Impl(core::Model optimized, Options resolved, core::Lowering lowering);
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl();
 
-  Tensors Run(std::span<const NamedView> inputs, std::vector<StageProfile>* profile) const;
+  Tensors Run(std::span<const NamedView> given, std::span<const OutputBuffer> buffers,
+              std::vector<StageProfile>* profile) const;
 
   const Options options;
-  const ModelInfo info;
-  const std::map<std::string, std::string> metadata;
-  const core::InputSignature signature;
-  const std::vector<TensorInfo> outputs;
+  /// Kept to be saved. Its large weights live in the plan's kernels alone.
+  const core::Model model;
+  const core::InputSignature inputs;
+  const core::OutputSignature outputs;
   const core::Plan plan;
 
  private:

@@ -32,15 +32,17 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Interpolate", "interpolate", kPlain, MakeInterpolate},
     {"LayerNorm", "layer-norm", kPlain, MakeLayerNorm},
     {"Linear", "linear", kImage, MakeLinear},
-    {"Lstm", "lstm", kPlain, MakeLstm},
     {"MatMul", "matmul", kPlain, MakeMatMul},
     {"Moments", "moments", kImage, MakeMoments},
     {"Pool", "pool", kImage, MakePool},
+    {"Recurrent", "recurrent", kPlain, MakeRecurrent},
     {"Reduce", "reduce", kPlain, MakeReduce},
     {"Resize", "resize", kImage, MakeResize},
     {"RoiAlign", "roi-align", kImage, MakeRoiAlign},
+    {"SequencePool", "sequence-pool", kPlain, MakeSequencePool},
     {"Slice", "slice", kImage, MakeSlice},
     {"Softmax", "softmax", kPlain, MakeSoftmax},
+    {"SparseMatMul", "sparse-matmul", kPlain, MakeSparseMatMul},
     {"Transpose", "interleave", kPlain, MakeInterleave},
     {"Transpose", "shuffle", kPlain, MakeShuffle},
 });
@@ -57,7 +59,11 @@ void RegisterKernels(KernelRegistry& registry, Isa isa) {
 Lowering Lower(Graph& graph, Isa isa) {
   KernelRegistry registry;
   RegisterKernels(registry, isa);
-  return FormPipelines(ChooseKernels(graph, registry));
+  return Lower(graph, registry);
+}
+
+Lowering Lower(Graph& graph, const KernelRegistry& kernels) {
+  return FormPipelines(ChooseKernels(graph, kernels));
 }
 
 }  // namespace proa::core::cpu

@@ -12,6 +12,7 @@ void RegisterKernels(KernelRegistry& registry, Isa isa);
 
 /// Chooses a kernel for each node, and joins those that can run tile by tile.
 Lowering Lower(Graph& graph, Isa isa);
+Lowering Lower(Graph& graph, const KernelRegistry& kernels);
 
 // Each returns null for a node that it does not cover.
 std::unique_ptr<Kernel> MakeAdaptivePool(const Node& node, Isa isa);
@@ -27,16 +28,18 @@ std::unique_ptr<Kernel> MakeInterleave(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeInterpolate(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa);
-std::unique_ptr<Kernel> MakeLstm(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeMatMul(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeMoments(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakePool(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeRecurrent(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeResize(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeRoiAlign(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeSequencePool(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeShuffle(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSlice(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSoftmax(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeSparseMatMul(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa);
 
 }  // namespace proa::core::cpu

@@ -81,7 +81,7 @@ std::vector<Candidate> ModelsAmong(const std::vector<Path>& files) {
 
 /// Whether the name promises a model, so that its content explains why a folder has none.
 bool IsNamedLikeModel(const Path& file) {
-  return HasExtension(file, {".onnx", ".pdmodel", ".nb", ".pdparams"}) ||
+  return HasExtension(file, {".onnx", ".proa", ".pdmodel", ".nb", ".pdparams"}) ||
          file.filename() == "__model__" || file.filename() == "inference.json" ||
          (HasExtension(file, {".json"}) && Exists(WeightsOf(file)));
 }
@@ -133,7 +133,7 @@ Path LocateModel(const Path& path) {
   if (std::filesystem::is_directory(path, ignored)) {
     return Choose(
         path, [](const Path&) { return true; },
-        Format("{}: the folder holds no model (.json, .pdmodel, .nb or .onnx)", path.string()));
+        Format("{}: the folder holds no model (.json, .pdmodel, __model__, .nb, .onnx or .proa)", path.string()));
   }
   const Content content = ContentOf(path);
   if (IsModel(content)) return path;
@@ -166,6 +166,21 @@ Path WeightsOf(const Path& program) {
 bool HasSibling(const Path& path, std::string_view name) {
   return std::ranges::any_of(FilesIn(FolderOf(path)),
                              [&](const Path& file) { return file.filename().native() == name; });
+}
+
+// A symbolic link may lead out of the folder only to where the model's own file really is, which is
+// how a download cache keeps a model's files in its store of blobs.
+Path FileOfModel(const Path& model, std::string_view name) {
+  const Path relative(name);
+  Require(relative.is_relative() && !relative.empty() && name.find('\0') == name.npos &&
+              std::ranges::count(relative, Path("..")) == 0,
+          "it must be a path within the model's folder");
+  const Path folder = std::filesystem::canonical(FolderOf(model));
+  Path file = std::filesystem::canonical(folder / relative);
+  Require(std::ranges::mismatch(folder, file).in1 == folder.end() ||
+              file.parent_path() == std::filesystem::canonical(model).parent_path(),
+          "a symbolic link leads out of the model's folder");
+  return file;
 }
 
 Bytes ReadModelFile(const Path& path, size_t limit) {

@@ -21,6 +21,10 @@ std::filesystem::path WeightsOf(const std::filesystem::path& program);
 /// with the folder's listing, and never opened.
 bool HasSibling(const std::filesystem::path& path, std::string_view name);
 
+/// The real path of a file that a model names. Throws ModelError unless it is within the model's
+/// folder, and std::system_error if it is not there.
+std::filesystem::path FileOfModel(const std::filesystem::path& model, std::string_view name);
+
 /// ReadFile, throwing ModelError.
 Bytes ReadModelFile(const std::filesystem::path& path, size_t limit = SIZE_MAX);
 

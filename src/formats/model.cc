@@ -2,6 +2,7 @@
 
 #include "base/function_ref.h"
 #include "formats/locate.h"
+#include "formats/native/native.h"
 #include "formats/onnx/import.h"
 #include "formats/paddle/import.h"
 #include "formats/paddle/lite/import.h"
@@ -40,25 +41,37 @@ paddle::Program ReadProgram(std::string_view file) {
 }
 
 /// The weights are fetched last, so that a model that could not run anyway says so first.
-Model Read(const Source& model, FunctionRef<Source(const paddle::Program&)> fetch_weights) {
+Model Read(const Source& model,
+           FunctionRef<std::vector<Tensor>(const paddle::Program&)> fetch_weights) {
+  if (Sniff(model.bytes.text()) == Content::kProa) {
+    return Within(model, [&] { return native::Read(model.bytes); });
+  }
   if (Sniff(model.bytes.text()) == Content::kOnnx) {
     return Within(model, [&] { return onnx::Import(model.bytes, model.path); });
   }
   paddle::Program program = Within(model, [&] { return ReadProgram(model.bytes.text()); });
-  const Source weights = fetch_weights(program);
-  const std::vector<Tensor> parameters =
-      Within(weights, [&] { return paddle::ReadParameters(program, weights.bytes); });
+  const std::vector<Tensor> parameters = fetch_weights(program);
   return Within(model, [&] { return paddle::Import(std::move(program), parameters); });
 }
 
-Source WeightsBeside(const std::filesystem::path& file, const paddle::Program& program) {
+std::vector<Tensor> WeightsIn(const Source& weights, const paddle::Program& program) {
+  return Within(weights, [&] { return paddle::ReadParameters(program, weights.bytes); });
+}
+
+std::vector<Tensor> WeightsBeside(const std::filesystem::path& file,
+                                  const paddle::Program& program) {
   const std::filesystem::path weights = WeightsOf(file);
   std::error_code ignored;
-  if (std::filesystem::exists(weights, ignored)) return {weights.string(), ReadModelFile(weights)};
-  if (program.parameters.empty()) return {};
-  Require<UnsupportedError>(!HasSibling(file, program.variables[program.parameters[0]].name),
-                            "{}: Paddle 1.x weights in a file per variable are not supported",
-                            file.string());
+  if (std::filesystem::exists(weights, ignored)) {
+    return WeightsIn({weights.string(), ReadModelFile(weights)}, program);
+  }
+  const auto has_own_file = [&](paddle::VariableId id) {
+    const std::string& name = program.variables[id].name;
+    return HasSibling(file, name.substr(0, name.find('/')));
+  };
+  if (program.parameters.empty() || std::ranges::any_of(program.parameters, has_own_file)) {
+    return Within({file.string()}, [&] { return paddle::ReadSeparateParameters(program, file); });
+  }
   Fail("{}: the weights are missing: there is no file {}", file.string(), weights.string());
 }
 
@@ -99,7 +112,7 @@ Model ReadModel(std::span<const std::byte> model, std::span<const std::byte> par
       Require(!params.empty() || program.parameters.empty(),
               "{}: the weights are missing: give the contents of the .pdiparams file as params",
               source.name);
-      return Source{"the params in memory", CopyBytes(params)};
+      return WeightsIn({"the params in memory", CopyBytes(params)}, program);
     });
   });
 }

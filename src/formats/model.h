@@ -12,11 +12,13 @@
 
 namespace proa::core {
 
-/// A model converted onto proa's operators, and not yet optimized.
+/// A model converted onto proa's operators.
 struct Model {
   Graph graph;
   ModelInfo info;
   std::map<std::string, std::string> metadata;
+  /// True for a saved engine.
+  bool is_optimized = false;
 };
 
 /// Reads a model from its folder or from any one of its files. Errors name the file.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "formats/native/schema.h"
 
 namespace proa::core {
 namespace {
@@ -65,6 +66,7 @@ std::string_view Explanation(Content content) {
     case Content::kOnnx: return "it is an ONNX model";
     case Content::kProgramDesc:
     case Content::kPir: return "it is a Paddle program";
+    case Content::kProa: return "it is a saved proa engine";
     case Content::kPaddleWeights: return "it holds Paddle weights, without their program";
     case Content::kPaddleLite:
     case Content::kPaddleLiteProgram: return "it is a Paddle-Lite .nb model";
@@ -87,6 +89,7 @@ Content Sniff(std::string_view file) {
   constexpr size_t kTarMagicOffset = 257;
   const std::string_view start = file.substr(0, kSniffedBytes);
   if (start.empty()) return Content::kEmpty;
+  if (start.starts_with(native::kMagic)) return Content::kProa;
   if (IsOnnx(start)) return Content::kOnnx;
   if (IsProgramDesc(start)) return Content::kProgramDesc;
   if (HasPaddleLiteHeader(start)) return Content::kPaddleLite;

@@ -10,6 +10,7 @@ enum class Content : uint8_t {
   kOnnx,
   kProgramDesc,
   kPir,
+  kProa,
   kPaddleLite,
   kPaddleLiteProgram,  ///< The oldest layout, whose weights are in other files.
   kPaddleWeights,

@@ -88,12 +88,22 @@ Value GraphBuilder::Narrowed(Value x, DType dtype) {
   return Apply(Cast{.to = dtype, .optional = true}, {x});
 }
 
-Values GraphBuilder::ApplyAsGiven(Op op, Values inputs) {
+std::vector<TensorType> GraphBuilder::Infer(const Op& op, const Values& inputs) const {
   std::vector<TensorType> types = op.Infer({inputs, sizes()});
   for (const TensorType& type : types) {
     Require<LimitError>(type.shape.size() <= kMaxRank, "rank {} is above the limit of {}",
                         type.shape.size(), kMaxRank);
   }
+  return types;
+}
+
+Values GraphBuilder::AddNode(Op op, Values inputs) {
+  std::vector<TensorType> types = Infer(op, inputs);
+  return graph_->AddNode(before_, std::move(op), std::move(inputs), std::move(types)).outputs;
+}
+
+Values GraphBuilder::ApplyAsGiven(Op op, Values inputs) {
+  std::vector<TensorType> types = Infer(op, inputs);
   if (std::optional<Values> folded = FoldConstants(op, inputs, types)) return *std::move(folded);
   if (types.size() == 1) {
     if (std::optional<Dims> elements = ComputeSizes(op, inputs, types[0])) {

@@ -23,6 +23,8 @@ class GraphBuilder {
   /// For an operator with one result.
   Value Apply(Op op, Values inputs) { return ApplyAll(std::move(op), std::move(inputs)).at(0); }
   Values ApplyAll(Op op, Values inputs);
+  /// Adds just this node, even if its operands are constants.
+  Values AddNode(Op op, Values inputs);
 
   /// A 16-bit float as float32, unrounded if that is how it was computed. Others stay as they are.
   Value Widened(Value x);
@@ -41,6 +43,7 @@ class GraphBuilder {
   Dims ToSizes(Value integers);
 
  private:
+  std::vector<TensorType> Infer(const Op& op, const Values& inputs) const;
   Values ApplyAsGiven(Op op, Values inputs);
   std::optional<Values> FoldConstants(const Op& op, const Values& inputs,
                                       const std::vector<TensorType>& types);

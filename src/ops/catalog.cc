@@ -1,5 +1,6 @@
 #include "ops/catalog.h"
 
+#include "ops/custom.h"
 #include "ops/beams.h"
 #include "ops/elementwise.h"
 #include "ops/fourier.h"
@@ -10,12 +11,10 @@
 #include "ops/ordering.h"
 #include "ops/padding.h"
 #include "ops/products.h"
-#include "ops/recurrent.h"
 #include "ops/reductions.h"
 #include "ops/resampling.h"
 #include "ops/sizes.h"
 #include "ops/sources.h"
-#include "ops/viterbi.h"
 
 namespace proa::core {
 namespace {
@@ -34,9 +33,9 @@ std::span<const Op> OperatorSet() {
     std::vector<Op> all = {AdaptivePool(), Attention(), Binary(),    BindSizes(),     Cast(),
                            Chain(),        Concat(),    Conv(),      ConvTranspose(), Expand(),
                            Gather(),       LayerNorm(), Linear(),    MatMul(),        Pool(),
-                           Lstm(),         Reduce(),    Reshape(),   Resize(),        Sizes(),
-                           Slice(),        Softmax(),   Transpose(), Unary(),         Viterbi()};
-    for (const auto& family : {ControlOperators(), GeneralOperators(), VisionOperators()}) {
+                           Custom(),       Reduce(),    Reshape(),   Resize(),        Sizes(),
+                           Slice(),        Softmax(),   Transpose(), Unary()};
+    for (const auto& family : {ControlOperators(), GeneralOperators(), SequenceOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Op::name);

@@ -1,90 +1,74 @@
 #include "ops/viterbi.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "tensor/elements.h"
+#include "ops/sequence.h"
 
 namespace proa::core {
 namespace {
 
-enum Operand { kEmissions, kTransitions, kFirst, kLast, kStarts, kEnds };
+enum Operand : uint8_t { kEmissions, kTransitions, kFirst, kLast, kEnds };
 
-/// Writes the tags of one sequence, which is not empty, and returns their score.
-template <class T>
-T Decode(const Call& call, const T* emissions, std::span<int64_t> path) {
-  const View transitions = call.inputs[kTransitions];
-  const int64_t tags = transitions.columns();
-  // For each tag, the score of the best path that has reached it, and where that came from.
-  std::vector<T> scores(tags);
-  std::vector<T> next(tags);
-  std::vector<int64_t> previous(path.size() * tags);
-  for (int64_t tag = 0; tag < tags; ++tag) {
-    scores[tag] = emissions[tag] + call.inputs[kFirst].at<T>(tag);
+/// The best of `scores[tag] + added[tag * stride]`.
+int64_t BestTag(const float* scores, const float* added, int64_t stride, int64_t tags) {
+  int64_t best = 0;
+  for (int64_t tag = 1; tag < tags; ++tag) {
+    if (scores[tag] + added[tag * stride] > scores[best] + added[best * stride]) best = tag;
   }
-  for (int64_t step = 1; step < std::ssize(path); ++step) {
-    int64_t* const sources = &previous[step * tags];
-    for (int64_t from = 0; from < tags; ++from) {
-      for (int64_t to = 0; to < tags; ++to) {
-        const T score = scores[from] + transitions.at<T>(from, to);
-        if (from == 0 || score > next[to]) {
-          next[to] = score;
-          sources[to] = from;
-        }
+  return best;
+}
+
+/// Fills `scores` [L, K] with the score of the best path to each row and tag, and then follows the
+/// best one back. Finding each predecessor again costs less than noting them all.
+float Decode(const Call& call, Range rows, float* scores) {
+  const int64_t tags = call.inputs[kEmissions].columns();
+  const float* transitions = call.inputs[kTransitions].as();
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    float* own = scores + row * tags;
+    if (row == rows.begin) {
+      std::copy_n(call.inputs[kFirst].as(), tags, own);
+    } else {
+      std::fill_n(own, tags, -INFINITY);
+      for (int64_t from = 0; from < tags; ++from) {
+        const float before = own[from - tags];
+        const float* steps = transitions + from * tags;
+        for (int64_t to = 0; to < tags; ++to) own[to] = std::max(own[to], before + steps[to]);
       }
     }
-    for (int64_t tag = 0; tag < tags; ++tag) scores[tag] = next[tag] + emissions[step * tags + tag];
+    const float* emissions = call.inputs[kEmissions].as() + row * tags;
+    for (int64_t tag = 0; tag < tags; ++tag) own[tag] += emissions[tag];
   }
-  for (int64_t tag = 0; tag < tags; ++tag) scores[tag] += call.inputs[kLast].at<T>(tag);
-
-  path.back() = std::ranges::max_element(scores) - scores.begin();
-  for (int64_t step = std::ssize(path) - 1; step > 0; --step) {
-    path[step - 1] = previous[step * tags + path[step]];
+  auto* path = call.outputs[1].as<int64_t>();
+  const float* final_scores = scores + (rows.end - 1) * tags;
+  const int64_t last = path[rows.end - 1] = BestTag(final_scores, call.inputs[kLast].as(), 1, tags);
+  for (int64_t row = rows.end - 2; row >= rows.begin; --row) {
+    path[row] = BestTag(scores + row * tags, transitions + path[row + 1], tags, tags);
   }
-  return scores[path.back()];
+  return final_scores[last] + call.inputs[kLast].at(last);
 }
 
 }  // namespace
 
 std::vector<TensorType> Viterbi::Infer(const Operands& in) const {
-  const Value emissions = in[kEmissions];
-  const DType dtype = emissions.dtype();
-  Require<UnsupportedError>(dtype == DType::kFloat32 || dtype == DType::kFloat64,
-                            "the emissions must be float32 or float64, got {}", dtype);
-  Require(emissions.rank() == 2, "the emissions must have 2 axes, got {}", emissions.type());
-  const auto require = [&](Operand operand, const TensorType& type, std::string_view role) {
-    const Value value = in[operand];
-    Require(value.dtype() == type.dtype && value.rank() == std::ssize(type.shape),
-            "{} must be {}, got {}", role, type, value.type());
-    for (int64_t axis = 0; axis < value.rank(); ++axis) {
-      in.sizes().RequireEqual(value.dim(axis), type.shape[axis], Format("a size of {}", role));
-    }
-  };
-  const Dim batch = in[kStarts].dim(0);
+  const Value emissions = in.Float(kEmissions, 2);
   const Dim tags = in.sizes().RequireAtLeast(emissions.dim(1), 1, "the number of tags");
-  require(kTransitions, {dtype, {tags, tags}}, "the transitions");
-  require(kFirst, {dtype, {tags}}, "the first tag's scores");
-  require(kLast, {dtype, {tags}}, "the last tag's scores");
-  require(kStarts, {DType::kInt64, {batch}}, "the starts");
-  require(kEnds, {DType::kInt64, {batch}}, "the ends");
-  return {{dtype, {batch}}, {DType::kInt64, {emissions.dim(0)}}};
+  in.RequireFloat(kTransitions, {tags, tags}, "the transitions");
+  in.RequireFloat(kFirst, {tags}, "the first tag's scores");
+  in.RequireFloat(kLast, {tags}, "the last tag's scores");
+  return {{DType::kFloat32, {SequenceCount(in, kEnds)}}, {DType::kInt64, {emissions.dim(0)}}};
 }
 
 void Viterbi::Reference(const Call& call) const {
   const View emissions = call.inputs[kEmissions];
-  const std::span tags(call.outputs[1].as<int64_t>(), emissions.rows());
-  std::ranges::fill(tags, 0);
-  VisitAmong<float, double>(emissions.dtype, [&]<class T>(T) {
-    for (int64_t item = 0; item < call.outputs[0].size(); ++item) {
-      const int64_t start = call.inputs[kStarts].at<int64_t>(item);
-      const int64_t end = call.inputs[kEnds].at<int64_t>(item);
-      Require<InputError>(0 <= start && start <= end && end <= emissions.rows(),
-                          "a sequence from row {} to row {} does not fit in {} rows", start, end,
-                          emissions.rows());
-      const std::span path = tags.subspan(start, end - start);
-      call.outputs[0].at<T>(item) =
-          path.empty() ? 0 : Decode(call, &emissions.at<T>(start, 0), path);
-    }
-  });
+  const Sequences sequences(call.inputs[kEnds], emissions.rows());
+  float* scores = call.workers.SharedScratch(emissions.size());
+  call.workers.ForRanges(
+      sequences.size(), emissions.size() * (emissions.columns() + 8), 0, [&](Range part, float*) {
+        for (int64_t i = part.begin; i < part.end; ++i) {
+          call.outputs[0].at(i) = sequences[i].size() > 0 ? Decode(call, sequences[i], scores) : 0;
+        }
+      });
 }
 
 }  // namespace proa::core

@@ -4,12 +4,11 @@
 
 namespace proa::core {
 
-/// The best tags for each of several sequences, as in a conditional random field.
+/// The best tags for each sequence of a ragged batch, as in a conditional random field.
 ///
 /// The operands are emissions [L, K], transitions [K, K] from a row's tag to a column's, the scores
-/// [K] of the first tag and of the last, and int64 vectors [B] of the rows where each sequence
-/// starts and ends. The results are each sequence's score [B], and each row's int64 tag [L], which
-/// is 0 outside the sequences. The lowest tag wins a tie.
+/// [K] of the first tag and of the last, and the sequences' ends [B]. The results are each path's
+/// score [B], and the int64 tags [L]. The lowest tag wins a tie.
 struct Viterbi {
   static constexpr std::string_view kName = "Viterbi";
 

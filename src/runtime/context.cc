@@ -29,9 +29,10 @@ std::vector<StageInfo> StagesOf(const Plan& plan) {
   return stages;
 }
 
-Context::Context(const Plan& plan, ThreadPool* pool)
+Context::Context(const Plan& plan, ThreadPool* pool, size_t max_workspace)
     : plan_(&plan),
       workers_(pool),
+      max_workspace_(max_workspace),
       registers_(plan.size_program.initial_registers()),
       sizes_(plan.size_table.size()),
       views_(plan.operands.size()),
@@ -71,8 +72,11 @@ size_t Context::MemoryBytes() const {
   return bytes;
 }
 
-Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* profile) {
+Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* profile,
+                     std::span<const Buffer> buffers) {
   const ScopedFloatMode mode;
+  workers_.StartRun(max_workspace_);
+  buffers_ = buffers;
   for (size_t i = 0; i < inputs.size(); ++i) {
     addresses_[i] = inputs[i].data;
     for (size_t axis = 0; axis < inputs[i].rank(); ++axis) {
@@ -131,7 +135,7 @@ void Context::PlaceBuffers(size_t segment) {
   for (size_t i = 0; i < results_.size(); ++i) {
     const Plan::Output& output = plan_->outputs[i];
     if (output.segment != segment || !output.operand.buffer) continue;
-    results_[i] = result_memory_[i].Take(bytes_of(*output.operand.buffer));
+    results_[i] = MemoryForOutput(i, bytes_of(*output.operand.buffer));
     addresses_[*output.operand.buffer] = results_[i].get();
   }
 }
@@ -205,6 +209,16 @@ size_t Context::Leave(size_t segment) {
   return jump.segment;
 }
 
+std::shared_ptr<void> Context::MemoryForOutput(size_t index, size_t bytes) {
+  const Buffer buffer = buffers_.empty() ? std::nullopt : buffers_[index];
+  if (!buffer) return result_memory_[index].Take(bytes);
+  const size_t element = SizeOf(plan_->outputs[index].operand.dtype);
+  Require<InputError>(bytes <= buffer->size(),
+                      "output '{}' has {} elements, and its buffer holds {}",
+                      plan_->outputs[index].name, bytes / element, buffer->size() / element);
+  return {std::shared_ptr<void>(), buffer->data()};
+}
+
 Tensor Context::TakeOutput(size_t index) {
   const Plan::Output& output = plan_->outputs[index];
   const View view = ViewOf(output.operand);
@@ -215,7 +229,10 @@ Tensor Context::TakeOutput(size_t index) {
       shape.push_back(view.shape[axis]);
     }
   }
-  if (!output.segment) return Tensor(TensorView(view.data, view.dtype, std::move(shape)));
+  if (!output.segment) {
+    results_[index] = MemoryForOutput(index, view.bytes());
+    std::copy_n(view.as<std::byte>(), view.bytes(), static_cast<std::byte*>(results_[index].get()));
+  }
   return {view.dtype, std::move(shape), std::move(results_[index])};
 }
 

@@ -18,13 +18,17 @@ namespace proa::core {
 /// once its arena has grown, a run allocates only its outputs.
 class Context {
  public:
-  /// Both must outlive the context.
-  Context(const Plan& plan, ThreadPool* pool);
+  /// Memory of the caller's for an output, if there is any.
+  using Buffer = std::optional<std::span<std::byte>>;
+
+  /// The first two must outlive the context.
+  Context(const Plan& plan, ThreadPool* pool, size_t max_workspace = 0);
 
   /// The inputs must have the dtypes, ranks and constant sizes of the graph's, and agree on their
   /// symbols. Throws InputError if their sizes break a constraint. A `profile` gets an entry per
-  /// stage, which sums all the times that it ran.
-  Tensors Run(std::span<const View> inputs, std::vector<StageProfile>* profile = nullptr);
+  /// stage, which sums all the times that it ran. `buffers` is empty, or has an entry per output.
+  Tensors Run(std::span<const View> inputs, std::vector<StageProfile>* profile = nullptr,
+              std::span<const Buffer> buffers = {});
 
   /// The bytes of arena and scratch that it holds.
   size_t MemoryBytes() const;
@@ -46,10 +50,13 @@ class Context {
   void BindSymbols(const Plan::Segment& segment);
   /// Returns the segment that comes next.
   size_t Leave(size_t segment);
+  std::shared_ptr<void> MemoryForOutput(size_t index, size_t bytes);
   Tensor TakeOutput(size_t index);
 
   const Plan* plan_;
   Workers workers_;
+  size_t max_workspace_;
+  std::span<const Buffer> buffers_;
   std::vector<int64_t> registers_;
   /// The values of the plan's size table.
   std::vector<int64_t> sizes_;

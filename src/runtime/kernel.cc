@@ -1,4 +1,5 @@
 #include "runtime/kernel.h"
+#include "ops/custom.h"
 
 namespace proa::core {
 namespace {
@@ -15,12 +16,21 @@ class ReferenceKernel final : public Kernel {
 
 }  // namespace
 
-KernelRegistry::Choice KernelRegistry::Choose(const Node& node) const {
+std::optional<KernelRegistry::Choice> KernelRegistry::Find(const Node& node) const {
+  const Custom* custom = node.op.As<Custom>();
+  const std::string_view op =
+      custom != nullptr ? std::string_view(custom->definition.type) : node.op.name();
   for (const KernelDefinition& definition : definitions_) {
-    if (definition.info.op != node.op.name()) continue;
-    if (auto kernel = definition.create(node)) return {definition.info.name, std::move(kernel)};
+    if (definition.info.op != op) continue;
+    if (auto kernel = definition.create(node))
+      return Choice{definition.info.name, std::move(kernel)};
   }
-  return {"portable", std::make_unique<ReferenceKernel>(node.op)};
+  return std::nullopt;
+}
+
+KernelRegistry::Choice KernelRegistry::Choose(const Node& node) const {
+  if (std::optional<Choice> choice = Find(node)) return *std::move(choice);
+  return {std::string(kPortable), std::make_unique<ReferenceKernel>(node.op)};
 }
 
 }  // namespace proa::core

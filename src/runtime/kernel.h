@@ -37,6 +37,9 @@ struct KernelDefinition {
   std::function<std::unique_ptr<Kernel>(const Node&)> create;
 };
 
+/// The name under which an operator's reference implementation runs.
+inline constexpr std::string_view kPortable = "portable";
+
 /// The kernels that a plan may choose from, the preferred first.
 class KernelRegistry {
  public:
@@ -48,7 +51,9 @@ class KernelRegistry {
   void Add(KernelDefinition definition) { definitions_.push_back(std::move(definition)); }
   const std::vector<KernelDefinition>& all() const { return definitions_; }
 
-  /// The first kernel that covers the node, or else its operator's reference implementation.
+  /// The first kernel that covers the node, if any.
+  std::optional<Choice> Find(const Node& node) const;
+  /// That, or else its operator's reference implementation.
   Choice Choose(const Node& node) const;
 
  private:

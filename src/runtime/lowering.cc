@@ -8,14 +8,17 @@
 
 namespace proa::core {
 
+bool RunsKernel(const Op& op) {
+  return op.As<Reshape>() == nullptr && op.As<BindSizes>() == nullptr &&
+         op.As<Boundary>() == nullptr;
+}
+
 Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
   Lowering lowering;
   std::unordered_map<Value, size_t, Value::Hash> packed_uses;
   for (const Node& node : graph.nodes()) {
     LoweredNode& lowered = lowering.emplace_back().nodes.emplace_back(LoweredNode{&node, {}});
-    if (node.op.As<Reshape>() != nullptr || node.op.As<BindSizes>() != nullptr ||
-        node.op.As<Boundary>() != nullptr)
-      continue;
+    if (!RunsKernel(node.op)) continue;
     try {
       lowered.choice = kernels.Choose(node);
     } catch (...) {

@@ -36,6 +36,9 @@ struct LoweredUnit {
 /// In the order that they run.
 using Lowering = std::vector<LoweredUnit>;
 
+/// False where the plan itself does the operator's work.
+bool RunsKernel(const Op& op);
+
 /// A unit per node. Frees each constant of the graph as soon as all of its users' kernels can
 /// unpack it, so that large weights are not held twice.
 Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels);

@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "base/memory.h"
 #include "tensor/copy.h"
+#include "tensor/dtype_names.h"
 #include "tensor/view.h"
 
 namespace proa {
@@ -41,6 +42,12 @@ static_assert(kDTypes.size() == static_cast<size_t>(DType::kBool) + 1);
 size_t SizeOf(DType dtype) { return kDTypes.at(static_cast<size_t>(dtype)).bytes; }
 
 std::string_view NameOf(DType dtype) { return kDTypes.at(static_cast<size_t>(dtype)).name; }
+
+DType core::DTypeNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kDTypes, name, &DTypeTraits::name);
+  Require<UnsupportedError>(found != kDTypes.end(), "dtype '{}' is not supported", name);
+  return static_cast<DType>(found - kDTypes.begin());
+}
 
 Tensor::Tensor(DType dtype, Shape shape) : Tensor(dtype, std::move(shape), nullptr) {
   data_ = AllocateAligned(bytes());

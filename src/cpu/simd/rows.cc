@@ -89,18 +89,7 @@ void LayerNormRow(const float* x, const float* scale, const float* bias, float e
   });
 }
 
-void LstmStep(const float* gates, float* cell, float* hidden, int64_t count) {
-  ForVectors(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
-    const auto gate = [&](int64_t index)
-                          PROA_VECTOR_LAMBDA { return access.Load(gates + index * count + i); };
-    const Vector state =
-        hn::Add(TimesSigmoid(access.Load(cell + i), gate(1)), TimesSigmoid(Tanh(gate(2)), gate(0)));
-    access.Store(state, cell + i);
-    access.Store(TimesSigmoid(Tanh(state), gate(3)), hidden + i);
-  });
-}
-
-constexpr RowRoutines kRoutines = {ReduceRow, SoftmaxRow, LayerNormRow, LstmStep};
+constexpr RowRoutines kRoutines = {ReduceRow, SoftmaxRow, LayerNormRow};
 
 }  // namespace
 }  // namespace proa::core::cpu::HWY_NAMESPACE

@@ -15,8 +15,6 @@ struct RowRoutines {
   void (*softmax)(const float* x, float scale, const float* mask, float* y, int64_t count);
   void (*layer_norm)(const float* x, const float* scale, const float* bias, float epsilon, float* y,
                      int64_t count);
-  /// One step of `count` LSTM units, given their four gates' sums one after another.
-  void (*lstm_step)(const float* gates, float* cell, float* hidden, int64_t count);
 };
 
 const RowRoutines& RowsFor(Isa isa);

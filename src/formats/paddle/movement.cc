@@ -158,26 +158,6 @@ void ConvertPad(Site& op, GraphBuilder& b) {
                                op.Number("pad_value", x.dtype())));
 }
 
-void LookUp(Site& op, GraphBuilder& b, Value ids) {
-  // All of these concern training.
-  op.Ignore({"entry", "entry_config", "epmap", "grad_inplace", "height_sections", "is_distributed",
-             "is_sparse", "remote_prefetch", "slot", "table_class", "table_names", "trainer_id"});
-  Value table = op.Input("W");
-  Require(table.rank() == 2, "the table must be a matrix, got {}", table.type());
-  if (const int64_t padding = op.Int("padding_idx", -1); padding != -1) {
-    Values rows = compose::Split(b, table, 0, {padding, 1, table.dim(0) - padding - 1});
-    rows[1] = compose::Fill(b, rows[1].shape(), 0, table.dtype());
-    table = compose::Concatenate(b, std::move(rows), 0);
-  }
-  op.SetOutput(b.Apply(Gather{.wraps = false}, {table, ids}));
-}
-
-void ConvertLookupTable(Site& op, GraphBuilder& b) {
-  LookUp(op, b, compose::Squeeze(b, op.Input("Ids"), {-1}));
-}
-
-void ConvertLookupTableV2(Site& op, GraphBuilder& b) { LookUp(op, b, op.Input("Ids")); }
-
 }  // namespace
 
 Family MovementConverters() {
@@ -187,8 +167,6 @@ Family MovementConverters() {
       {"flatten2", ConvertFlatten},
       {"flatten_contiguous_range", ConvertFlattenRange},
       {"flip", ConvertFlip},
-      {"lookup_table", ConvertLookupTable},
-      {"lookup_table_v2", ConvertLookupTableV2},
       {"pad", ConvertPad},
       {"reshape", ConvertReshape},
       {"reshape2", ConvertReshape},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <system_error>
+#include "formats/locate.h"
 #include "formats/cursor.h"
 #include "formats/paddle/program_desc.h"
 #include "formats/sniff.h"
@@ -34,7 +36,8 @@ Tensor TakeTensor(Cursor& cursor, const Bytes& file, const Variable& declared) {
   Require<UnsupportedError>(declared.dtype.has_value(), "its type is not supported");
   TakeVersion(cursor);
   for (auto levels = cursor.Take<uint64_t>(); levels > 0; --levels) {
-    Require<UnsupportedError>(cursor.Take<uint64_t>() == 0, "LoD is not supported");
+    Require<UnsupportedError>(cursor.Take<uint64_t>() == 0,
+                              "a parameter with a LoD is not supported");
   }
   TakeVersion(cursor);
   Variable stored;
@@ -76,6 +79,30 @@ std::vector<Tensor> ReadParameters(const Program& program, const Bytes& file) {
           "{} bytes are left over after the program's {} parameters; are these another model's "
           "weights?",
           cursor.remaining(), tensors.size());
+  return tensors;
+}
+
+std::vector<Tensor> ReadSeparateParameters(const Program& program,
+                                           const std::filesystem::path& file) {
+  const auto read = [&](const Variable& declared) {
+    try {
+      const Bytes bytes = ReadFile(FileOfModel(file, declared.name));
+      Cursor cursor(bytes.text());
+      Tensor tensor = TakeTensor(cursor, bytes, declared);
+      Require(cursor.remaining() == 0, "{} bytes are left over", cursor.remaining());
+      return tensor;
+    } catch (const std::system_error& error) {
+      throw ModelError(error.code().message());
+    }
+  };
+  std::vector<Tensor> tensors;
+  for (const VariableId id : program.parameters) {
+    try {
+      tensors.push_back(read(program.variables[id]));
+    } catch (...) {
+      RethrowWithContext(Format("the file of parameter '{}'", program.variables[id].name));
+    }
+  }
   return tensors;
 }
 

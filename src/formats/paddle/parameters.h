@@ -11,4 +11,8 @@ namespace proa::core::paddle {
 /// file holds no names, so each is checked against its declaration. They may share its memory.
 std::vector<Tensor> ReadParameters(const Program& program, const Bytes& file);
 
+/// The same from Paddle 1.x's file per variable, beside the program's file.
+std::vector<Tensor> ReadSeparateParameters(const Program& program,
+                                           const std::filesystem::path& file);
+
 }  // namespace proa::core::paddle

@@ -252,10 +252,9 @@ class Reader {
   void AddOperation(const std::string& name, Json op) {
     const std::vector<Json> results = op["O"].Items();
     const PirSignature* signature = FindPirSignature(name);
-    if (signature == nullptr) {
-      for (const Json result : results) Declare(result);
-      return;
-    }
+    // An operator that only a user's converter can know has its positions for slots.
+    const PirSignature positional = {name, name, "", "", ""};
+    if (signature == nullptr) signature = &positional;
     Operation operation = {std::string(signature->type), name};
     std::vector<Json> operands = op["I"].Items();
     if (name == "assign_out_" && operands.size() == 2) operands.pop_back();  // It is only written.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include "base/registry.h"
+#include "formats/converter_table.h"
+#include "formats/paddle/site.h"
 
 namespace proa::core::paddle {
 namespace {
@@ -77,6 +80,9 @@ std::vector<std::string> PirOperators() {
   for (const auto& [name, signature] : ByName()) names.emplace_back(name);
   for (const std::string_view name : kInPlace) {
     if (FindExactly(name) == nullptr) names.emplace_back(name);
+  }
+  for (const auto& converter : Registry<UserConverter<Site>>::All()) {
+    if (FindPirSignature(converter.type) == nullptr) names.push_back(converter.type);
   }
   std::ranges::sort(names);
   return names;

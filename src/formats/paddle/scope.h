@@ -12,6 +12,9 @@ namespace proa::core::paddle {
 struct Levels {
   /// By level, the outermost first: an int64 vector of where each sequence ends.
   Values ends;
+  /// For ragged images, the ends of their heights and of their widths. Paddle-Lite passes these on
+  /// as two more levels, though they do not nest.
+  Values image_sides = {};
   /// The model input that it comes with, if any. Exporters often leave the level undeclared, so an
   /// input gains one when an operator needs it.
   std::string input = {};

@@ -77,6 +77,11 @@ Values Site::OptionalLod(std::string_view slot) {
   return binding.lod && binding.shows_lod ? binding.lod->ends : Values();
 }
 
+Values Site::ImageSides(std::string_view slot) {
+  const Binding& binding = Sole(Use(slot), slot);
+  return binding.lod ? binding.lod->image_sides : Values();
+}
+
 Dims Site::Sizes(std::string_view name, Overrides overrides) {
   const Slot* slot = UseOverride(name, overrides);
   if (slot == nullptr) {
@@ -152,14 +157,15 @@ void Site::SetOutputs(std::string_view slot, const Values& values) {
   }
 }
 
-void Site::SetLod(std::string_view slot, Values ends) {
+void Site::SetLod(std::string_view slot, Values ends, Values image_sides) {
   const Slot* found = FindSlot(operation_.outputs, slot);
   if (found == nullptr) return;
-  for (const VariableId id : found->variables) lods_.emplace_back(id, ends);
+  const Levels levels = {std::move(ends), std::move(image_sides)};
+  for (const VariableId id : found->variables) lods_.emplace_back(id, levels);
 }
 
 void Site::SetLod(std::string_view slot, size_t index, Values ends) {
-  lods_.emplace_back(RequireOutput(slot).variables.at(index), std::move(ends));
+  lods_.emplace_back(RequireOutput(slot).variables.at(index), Levels{std::move(ends)});
 }
 
 bool Site::IsWanted(std::string_view slot) const {
@@ -171,9 +177,9 @@ bool Site::IsWanted(std::string_view slot) const {
 /// Most operators pass their main input's LoD on unchecked. Those that drop it may as well keep it
 /// here, since no valid program then uses it; only the caller must not get it.
 void Site::AttachLod(VariableId id, Binding& result) const {
-  if (const auto own = std::ranges::find(lods_, id, &std::pair<VariableId, Values>::first);
+  if (const auto own = std::ranges::find(lods_, id, &std::pair<VariableId, Levels>::first);
       own != lods_.end()) {
-    result.lod = std::make_shared<Levels>(Levels{own->second});
+    result.lod = std::make_shared<Levels>(own->second);
     return;
   }
   for (const std::string_view name : {"X", "Input", "Ids", "Emission"}) {

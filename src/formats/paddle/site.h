@@ -29,6 +29,7 @@ class Site : public Attributes {
   Values Lod(std::string_view slot, size_t index = 0);
   /// Empty if the variable is not known to have one.
   Values OptionalLod(std::string_view slot);
+  Values ImageSides(std::string_view slot);
 
   // Most numeric attributes may come from a variable instead: from one of `overrides`, or from a
   // slot of the attribute's own name.
@@ -57,7 +58,7 @@ class Site : public Attributes {
   /// Does nothing if the operation leaves the slot out.
   void SetOutputs(std::string_view slot, const Values& values);
   /// Gives the results in a slot this LoD, or none. Without it they get that of the main input.
-  void SetLod(std::string_view slot, Values ends);
+  void SetLod(std::string_view slot, Values ends, Values image_sides = {});
   /// The same for one of them.
   void SetLod(std::string_view slot, size_t index, Values ends);
   /// Whether anything reads an output, so that a costly by-product can be left out.
@@ -83,7 +84,7 @@ class Site : public Attributes {
   GraphBuilder& b_;
   std::vector<bool> inputs_used_;
   std::vector<std::pair<VariableId, Binding>> results_;
-  std::vector<std::pair<VariableId, Values>> lods_;
+  std::vector<std::pair<VariableId, Levels>> lods_;
 };
 
 }  // namespace proa::core::paddle

@@ -5,8 +5,8 @@
 #include "formats/paddle/operands.h"
 #include "ops/beams.h"
 #include "ops/compose_broadcasting.h"
+#include "ops/compose_sequence.h"
 #include "ops/products.h"
-#include "ops/viterbi.h"
 
 // The fused operators of language models, and their decoder. Each is spelled out here, and the
 // optimizer fuses it again in its own way.
@@ -296,18 +296,10 @@ void ConvertViterbiDecode(Site& op, GraphBuilder& b) {
     if (!has_ends) return compose::Fill(b, {transitions.dim(0)}, 0, transitions.dtype());
     return compose::Take(b, transitions, b.Scalar(static_cast<double>(index), DType::kInt64), 0);
   };
-  const Value emissions = op.Input("Input");
-  const Dim batch = emissions.dim(0);
-  const Dim steps = emissions.dim(1);
-  const Dim longest = b.ToSizes(compose::Reduced(b, lengths, Reduce::Fn::kMax, {0}, false))[0];
-  b.sizes().RequireAtLeast(steps, longest, "the number of steps");
-  const Value starts = compose::Mul(b, compose::Arange(b, batch), b.FromSizes({steps}));
-  const Values best =
-      b.ApplyAll(Viterbi(), {compose::Flatten(b, emissions, 0, 1), transitions, row(-1), row(-2),
-                             starts, compose::Add(b, starts, lengths)});
-  const Value paths = compose::Reshaped(b, best[1], {batch, steps});
-  op.SetOutput("Scores", best[0]);
-  op.SetOutput("Path", compose::Sliced(b, paths, 1, 0, longest));
+  const auto [scores, paths] =
+      compose::BestPaddedPaths(b, op.Input("Input"), {transitions, row(-1), row(-2)}, lengths);
+  op.SetOutput("Scores", scores);
+  op.SetOutput("Path", compose::Sliced(b, paths, 1, 0, compose::LongestOf(b, lengths)));
 }
 
 }  // namespace

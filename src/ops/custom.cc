@@ -1,0 +1,26 @@
+#include "ops/custom.h"
+
+#include "base/registry.h"
+
+namespace proa::core {
+
+Custom Custom::Named(std::string_view type) {
+  for (CustomDefinition& definition : Registry<CustomDefinition>::All()) {
+    if (definition.type == type) return {std::move(definition)};
+  }
+  Fail<UnsupportedError>("there is no operator '{}', built in or registered", type);
+}
+
+std::vector<TensorType> Custom::Infer(const Operands& in) const {
+  Require(static_cast<bool>(definition.infer), "a custom operator must name its type");
+  return definition.infer(in, attributes);
+}
+
+void Custom::Visit(Fields& field) {
+  std::string type = definition.type;
+  field("@type", type);
+  if (type != definition.type) definition = Named(type).definition;
+  field.Rest(attributes);
+}
+
+}  // namespace proa::core
