@@ -23,6 +23,7 @@ ALL_MODELS = {
     for row in (
         # These have a form for ONNX Runtime and one for Paddle.
         *(ROWS[name] for name in ("det-fixed", "rec-fixed", "cls-fixed", "resnet50")),
+        *(ROWS[name] for name in ("lac-seg", "rumor-lstm")),
         _row("v2-rec-en", models.V2_REC_EN, LINE, (6, 3, 32, 320)),
         _row("v3-det", models.V3_DET, PAGE, PAGE_SIZE),
         _row("v4-rec-pir", models.V4_REC_PIR, LINE, LINES),
@@ -47,8 +48,8 @@ ALL_MODELS = {
         _row("mtcnn-rnet", models.MTCNN_RNET, BLOBS, (64, 3, 24, 24)),
         _row("lac-paddlenlp", models.LAC_PADDLENLP, models.CHARACTERS, (8, 32)),
         _row("blazeface", "fluid/blazeface/__model__", Blobs("image"), (1, 3, 480, 640)),
-        _row("gesture-rec", "fluid/gesture-rec/__model__", Blobs("img"), (1, 3, 224, 224)),
-        _row("uci-housing", "fluid/uci-housing/__model__", Features("x"), (64, 13)),
+        _row("gesture-rec", models.GESTURE, Blobs("img"), (1, 3, 224, 224)),
+        _row("uci-housing", models.UCI_HOUSING, Features("x"), (64, 13)),
         # No peer reads Paddle-Lite's files.
         _row(
             "lite-face-two-file",

@@ -17,11 +17,13 @@ import numpy as np
 from bench.agreement import DisagreementError
 from bench.all_models import ALL_MODELS
 from bench.contest import hold_contest
-from bench.engines import ENGINES, Proa
+from bench.engines import Engine, Proa
 from bench.report import Report, summary
+from bench.scaling import time_building, time_lengths
 from bench.shape_costs import measure_first_runs, measure_memory_growth
 from bench.suite import MANY_WIDTHS, ROWS, Row
 from bench.worker import EngineError, Entrant
+from bench.zoo.inputs import Words
 from bench.zoo.sources import DEFAULT_MODELS, MissingModelError, form_of
 
 
@@ -29,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     # NumPy's own threads spin for a while after it is imported, just when a load is being timed.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    packages = [ENGINES[name].package for name in options.engines]
+    packages = [_engines()[name].package for name in options.engines]
     report = Report(_cpu_name(), {p: version(p) for p in packages if p}, options.seed)
     failed = False
     for name in options.rows or (ALL_MODELS if options.all_models else ROWS):
@@ -39,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(f"error: {error} (--seed {options.seed})", file=sys.stderr)
             report.skipped.append(f"{name}: {error}")
             failed = True
+    if options.shape_costs and not (options.rows or options.all_models):
+        report.checks.append(time_building(max(options.threads)))
     if failed and not report.standings:
         return 1
 
@@ -73,7 +77,11 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
         report.standings.append(hold_contest(row, entrants, threads, options.rounds, rng))
         _progress(summary(report.standings[-1]))
 
-    if options.shape_costs and row.is_stream and entrants[0].engine is Proa:
+    if not options.shape_costs or entrants[0].engine is not Proa:
+        return
+    if isinstance(row.content, Words):
+        report.checks.append(time_lengths(files[0], max(options.threads)))
+    if row.shape_costs and row.is_stream:
         _progress(f"{row.name}, new shapes")
         ours, threads, rng = entrants[0], max(options.threads), np.random.default_rng(seed)
         report.first_runs.append(measure_first_runs(row, ours, threads, options.rounds, rng))
@@ -84,7 +92,8 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
 def _entrants(row: Row, files: list[Path], chosen: list[str], report: Report) -> list[Entrant]:
     entrants = []
     # proa goes first whatever the order given, so that each peer's answers are compared with its.
-    for (name, engine), file in itertools.product(ENGINES.items(), files):
+    for engine, file in itertools.product(row.engines, files):
+        name = engine.name
         if name not in chosen or form_of(file) not in engine.forms:
             continue
         entrant = Entrant(engine, file)
@@ -93,6 +102,10 @@ def _entrants(row: Row, files: list[Path], chosen: list[str], report: Report) ->
         else:
             entrants.append(entrant)
     return entrants
+
+
+def _engines() -> dict[str, type[Engine]]:
+    return {engine.name: engine for row in ROWS.values() for engine in row.engines}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -114,10 +127,10 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--engines",
         nargs="+",
-        choices=ENGINES,
-        default=list(ENGINES),
+        choices=_engines(),
+        default=list(_engines()),
         metavar="NAME",
-        help=f"any of {', '.join(ENGINES)} (default: all)",
+        help=f"any of {', '.join(_engines())} (default: all)",
     )
     add("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N", help="default: 1 2")
     add("--rounds", type=_positive, default=5, metavar="N", help="default: 5")
@@ -133,7 +146,7 @@ def _parser() -> argparse.ArgumentParser:
         "--no-shape-costs",
         dest="shape_costs",
         action="store_false",
-        help="leave out the first runs of new shapes, and the memory over many widths",
+        help="leave out proa's own costs: new shapes, many widths, long sequences and building",
     )
     add("--markdown", type=_output, metavar="FILE", help="also write the tables as Markdown")
     add("--json", type=_output, metavar="FILE", help="also write every measurement as JSON")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from bench.zoo.inputs import Array, Inputs, Shape
+from bench.zoo.inputs import LOD, Array, Inputs, Shape
 
 Run = Callable[[Inputs], list[Array]]
 
@@ -36,6 +36,10 @@ class Engine(ABC):
     def load(self) -> Run:
         """Returns a function from named inputs to outputs that the caller owns."""
 
+    def comparable(self, inputs: Inputs, outputs: list[Array]) -> list[Array]:
+        """Puts the outputs in the layout that the other engines give. This is not timed."""
+        return outputs
+
 
 class Proa(Engine):
     name = "proa"
@@ -44,11 +48,25 @@ class Proa(Engine):
     def prepare(self) -> None:
         import proa
 
-        self._load = proa.load
+        self._proa = proa
+
+    def engine(self) -> Any:
+        return self._proa.load(self.model, threads=self.threads)
 
     def load(self) -> Run:
-        engine = self._load(self.model, threads=self.threads)
-        return lambda inputs: list(engine.run(inputs).values())
+        engine, ragged = self.engine(), self._proa.Ragged
+        levels = {info.name: info.lod_level for info in engine.inputs}
+        if not any(info.lod_level for info in engine.bindings):
+            return lambda inputs: list(engine.run(inputs).values())
+
+        def run(inputs: Inputs) -> list[Array]:
+            given = {
+                name: ragged(inputs[name], [inputs[name + LOD]]) if level else inputs[name]
+                for name, level in levels.items()
+            }
+            return [y.values if isinstance(y, ragged) else y for y in engine.run(given).values()]
+
+        return run
 
 
 class OnnxRuntime(Engine):
@@ -139,7 +157,11 @@ class Paddle(Engine):
 
         def run(inputs: Inputs) -> list[Array]:
             for name, values in inputs.items():
-                predictor.get_input_handle(name).copy_from_cpu(values)
+                handle = predictor.get_input_handle(name.removesuffix(LOD))
+                if name.endswith(LOD):
+                    handle.set_lod([values.tolist()])
+                else:
+                    handle.copy_from_cpu(values)
             predictor.run()
             names = predictor.get_output_names()
             return [predictor.get_output_handle(name).copy_to_cpu() for name in names]

@@ -7,6 +7,7 @@ from statistics import median
 
 from bench.all_models import ALL_MODELS
 from bench.contest import Score, Standings
+from bench.scaling import Check
 from bench.shape_costs import FIRST_RUN_LIMIT, GROWTH_LIMIT_BYTES, FirstRuns, MemoryGrowth
 from bench.suite import ROWS, TARGET_THREADS
 
@@ -54,6 +55,7 @@ class Report:
     standings: list[Standings] = field(default_factory=list)
     first_runs: list[FirstRuns] = field(default_factory=list)
     memory_growth: list[MemoryGrowth] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
     def as_text(self) -> str:
@@ -94,6 +96,14 @@ class Report:
                 "proa's memory over many widths, after the widest",
                 ["row", "threads", "widths", "growth, MB", "limit"],
                 [_memory_growth_line(result) for result in self.memory_growth],
+            ),
+            Table(
+                "proa's other costs",
+                ["what", "figure", "limit"],
+                [
+                    [c.what, _number(c.figure), _verdict(f"{c.limit:g}", c.figure <= c.limit)]
+                    for c in self.checks
+                ],
             ),
         ]
         return [table for table in tables if table.rows]

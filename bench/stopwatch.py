@@ -31,7 +31,7 @@ class Stopwatch:
 
     def answer(self, request: Request) -> list[Array]:
         with self._opened([request]) as (inputs,):
-            return self._run(inputs)
+            return self._engine.comparable(inputs, self._run(inputs))
 
     def time_each(self, warm_up: Request, requests: Sequence[Request]) -> list[float]:
         """Returns the seconds of each call. One untimed call wakes the threads and the caches."""

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from bench import operators
+from bench.engines import ENGINES, Engine
 from bench.zoo import models
-from bench.zoo.inputs import Content, Shapes, between, sentences
+from bench.zoo.inputs import Content, Features, Shapes, Words, between, sentences
 from bench.zoo.sources import Source
 
 
@@ -25,6 +27,14 @@ class Row:
     # Generated weights leave NMS and top-k with near-ties, so answers cannot be compared. The tests
     # compare what enters those operators.
     near_ties: bool = False
+    # For a row that is no model file, those that take the place of ENGINES.
+    own_engines: tuple[type[Engine], ...] = ()
+    # Whether to measure what a new shape costs. That needs a shape to fix an input's size.
+    shape_costs: bool = True
+
+    @property
+    def engines(self) -> tuple[type[Engine], ...]:
+        return self.own_engines or tuple(ENGINES.values())
 
     @property
     def is_stream(self) -> bool:
@@ -38,6 +48,8 @@ RECOGNIZER = (models.V4_REC_ONNX, models.V4_REC)
 CLASSIFIER = (models.V2_CLS_ONNX, models.V2_CLS)
 RESNET50 = (models.RESNET50_ONNX, models.RESNET50)
 PAGE_SIDE = between(320, 960, 32)
+# The number of sequences, and the most rows that each may have.
+SEQUENCES = Shapes(between(1, 64), 64)
 
 ROWS = {
     row.name: row
@@ -69,6 +81,47 @@ ROWS = {
             calls=20,
         ),
         Row("resnet50", RESNET50, models.PHOTO, Shapes(1, 3, 224, 224)),
+        Row(
+            "lac-seg",
+            (models.LAC_SEG,),
+            Words(8224),
+            SEQUENCES,
+            target=3,
+            calls=50,
+            shape_costs=False,
+        ),
+        Row(
+            "rumor-lstm",
+            (models.RUMOR_LSTM,),
+            Words(4410),
+            SEQUENCES,
+            target=3,
+            calls=50,
+            shape_costs=False,
+        ),
+        Row(
+            "search-grnn",
+            (operators.GruWeights(),),
+            operators.gru_inputs,
+            SEQUENCES,
+            target=2,
+            calls=50,
+            own_engines=(operators.ProaGru, operators.OnnxRuntimeGru),
+            shape_costs=False,
+        ),
+        *(
+            Row(
+                f"sparse-{percent}",
+                (operators.SparseWeights(percent / 100),),
+                Features("x"),
+                Shapes(operators.SPARSE_SIZE, between(1, 256)),
+                target=2,
+                calls=20,
+                own_engines=(operators.ProaSparse, operators.SciPy),
+                shape_costs=False,
+            )
+            for percent in (1, 10)
+        ),
     )
 }
 

@@ -19,7 +19,8 @@ Json TensorsToJson(const std::vector<TensorInfo>& tensors) {
     list.push_back({{"name", tensor.name},
                     {"dtype", NameOf(tensor.dtype)},
                     {"shape", ToJson(tensor.shape)},
-                    {"lod_level", tensor.lod_level}, {"sparse", tensor.sparse}});
+                    {"lod_level", tensor.lod_level},
+                    {"sparse", tensor.sparse}});
   }
   return list;
 }

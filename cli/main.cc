@@ -4,11 +4,11 @@
 #include <new>
 #include <string>
 
+#include <vector>
 #include "commands.h"
 #include "proa/capabilities.h"
-#include "terminal.h"
 #include "proa/kernel.h"
-#include <vector>
+#include "terminal.h"
 
 namespace proa::cli {
 namespace {
@@ -30,7 +30,9 @@ void AddPlugins(CLI::App& command, std::vector<Registration>& plugins) {
   const auto load = [&](const std::vector<std::string>& paths) {
     for (const std::string& path : paths) plugins.push_back(LoadPlugin(path));
   };
-  command.add_option_function<std::vector<std::string>>("--plugin", load, "A shared library of kernels")
+  command
+      .add_option_function<std::vector<std::string>>("--plugin", load,
+                                                     "A shared library of kernels")
       ->type_name("FILE")
       ->allow_extra_args(false);
 }
@@ -49,7 +51,9 @@ void AddCommon(CLI::App& command, CommonArguments& arguments) {
 }
 
 void AddInputs(CLI::App& command, std::vector<std::string>& inputs) {
-  command.add_option("-i,--input", inputs, "An input's .npy file, or an .npz or .pdtensors file of named inputs")
+  command
+      .add_option("-i,--input", inputs,
+                  "An input's .npy file, or an .npz or .pdtensors file of named inputs")
       ->type_name("[NAME=]FILE")
       ->allow_extra_args(false);
 }
@@ -73,7 +77,9 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Run a model on tensor files");
   AddCommon(command, arguments);
   AddInputs(command, arguments.inputs);
-  command.add_option("-o,--output", arguments.output, "An .npz or .pdtensors file, or .npy for a sole output")
+  command
+      .add_option("-o,--output", arguments.output,
+                  "An .npz or .pdtensors file, or .npy for a sole output")
       ->type_name("FILE");
   command.callback([&] { Run(arguments); });
 }
@@ -82,7 +88,9 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
   CLI::App& command = *app.add_subcommand("bench", "Measure load time, latency and memory");
   AddCommon(command, arguments);
   AddShapes(command, arguments.shapes);
-  command.add_option("--sequences", arguments.sequences, "How many sequences share a ragged input's rows, as in 1-64")
+  command
+      .add_option("--sequences", arguments.sequences,
+                  "How many sequences share a ragged input's rows, as in 1-64")
       ->capture_default_str();
   AddInputs(command, arguments.inputs);
   CLI::Option* seconds = command.add_option("--seconds", arguments.seconds, "How long to measure")
@@ -98,7 +106,8 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
 }
 
 void AddValidate(CLI::App& app, ValidateArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("validate", "Check the tuned kernels against the reference, or saved outputs");
+  CLI::App& command = *app.add_subcommand(
+      "validate", "Check the tuned kernels against the reference, or saved outputs");
   AddCommon(command, arguments);
   AddInputs(command, arguments.inputs);
   AddShapes(command, arguments.shapes);
@@ -108,14 +117,17 @@ void AddValidate(CLI::App& app, ValidateArguments& arguments) {
   command.add_option("--tolerance", arguments.tolerance, "The largest relative L2 error")
       ->check(AtLeast(0.0))
       ->capture_default_str();
-  command.add_option("--seed", arguments.seed, "Seeds the inputs that are not given")->capture_default_str();
+  command.add_option("--seed", arguments.seed, "Seeds the inputs that are not given")
+      ->capture_default_str();
   command.callback([&] { Validate(arguments); });
 }
 
 void AddBuild(CLI::App& app, BuildArguments& arguments) {
   CLI::App& command = *app.add_subcommand("build", "Save a model as one optimized .proa file");
   AddCommon(command, arguments);
-  command.add_option("-o,--output", arguments.output, "The .proa file")->type_name("FILE")->required();
+  command.add_option("-o,--output", arguments.output, "The .proa file")
+      ->type_name("FILE")
+      ->required();
   command.callback([&] { Build(arguments); });
 }
 
@@ -156,7 +168,8 @@ void ParseAndRun(int argc, char** argv) {
     throw UsageError(message.substr(message.starts_with(prefix) ? prefix.size() : 0));
   }
   // CLI11's own check would come first, and hide the name of a mistyped command.
-  if (app.get_subcommands().empty()) throw UsageError("give a command: inspect, run, bench, validate, build or ops");
+  if (app.get_subcommands().empty())
+    throw UsageError("give a command: inspect, run, bench, validate, build or ops");
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ namespace {
 
 void PrintAsJson(const Validation& result) {
   Json outputs = Json::array();
-  for (const auto& [name, error] : result.outputs) outputs.push_back({{"name", name}, {"error", error}});
+  for (const auto& [name, error] : result.outputs)
+    outputs.push_back({{"name", name}, {"error", error}});
   PrintJson({{"passed", result.passed},
              {"outputs", outputs},
              {"node", result.node},
@@ -30,12 +31,14 @@ void PrintAsText(const Validation& result) {
   PrintLine("Passed: " + result.message);
 }
 
-Tensors WithRequestedShapes(const Tensors& given, const Engine& engine, const ValidateArguments& arguments) {
+Tensors WithRequestedShapes(const Tensors& given, const Engine& engine,
+                            const ValidateArguments& arguments) {
   std::vector<ShapeRequest> requests;
   for (const std::string& shape : arguments.shapes) requests.push_back(ParseShapeRequest(shape));
   Workload workload(engine.inputs(), std::move(requests), {1, 1}, given, arguments.seed);
   std::vector<NamedTensor> drawn;
-  for (const auto& [name, view] : workload.Draw()) drawn.push_back({std::string(name), Tensor(view.dense())});
+  for (const auto& [name, view] : workload.Draw())
+    drawn.push_back({std::string(name), Tensor(view.dense())});
   return Tensors(std::move(drawn));
 }
 
@@ -46,9 +49,10 @@ void Validate(const ValidateArguments& arguments) {
   Tensors inputs = ReadInputFiles(arguments.inputs, engine.inputs());
   if (!arguments.shapes.empty()) inputs = WithRequestedShapes(inputs, engine, arguments);
   const Tensors expected = ReadInputFiles(arguments.expected, engine.outputs());
-  if (!arguments.expected.empty() && expected.size() == 0) throw InputError("--expect holds no tensors");
-  const Validation result =
-      proa::Validate(arguments.model, inputs, expected, {arguments.options, arguments.tolerance, arguments.seed});
+  if (!arguments.expected.empty() && expected.size() == 0)
+    throw InputError("--expect holds no tensors");
+  const Validation result = proa::Validate(
+      arguments.model, inputs, expected, {arguments.options, arguments.tolerance, arguments.seed});
   arguments.json ? PrintAsJson(result) : PrintAsText(result);
   FlushOutput();
   if (!result) throw Error(result.message);

@@ -105,11 +105,12 @@ ShapeRequest ParseShapeRequest(const std::string& argument) {
 SizeRange ParseSequences(const std::string& argument) {
   const std::optional range = ParseRange(argument);
   if (range && range->low > 0) return *range;
-  throw UsageError(fmt::format("--sequences {} is not a count such as 8 or a range such as 1-64", argument));
+  throw UsageError(
+      fmt::format("--sequences {} is not a count such as 8 or a range such as 1-64", argument));
 }
 
 Workload::Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest> requests,
-SizeRange sequences, Tensors given, uint64_t seed)
+                   SizeRange sequences, Tensors given, uint64_t seed)
     : given_(std::move(given)), sequences_(sequences), random_(seed) {
   // A given tensor is a request for exactly its shape.
   for (const auto& [name, tensor] : given_) {
@@ -151,7 +152,8 @@ std::vector<NamedView> Workload::Draw() {
       offsets.resize(sequences + 1);
       for (int64_t i = 0; i <= sequences; ++i) offsets[i] = total * i / sequences;
     }
-    views.push_back({name, TensorView(values.data(), values.dtype(), std::move(shape)).WithLod({lod.begin(), lod.end()})});
+    views.push_back({name, TensorView(values.data(), values.dtype(), std::move(shape))
+                               .WithLod({lod.begin(), lod.end()})});
   }
   return views;
 }

@@ -34,8 +34,8 @@ class Workload {
  public:
   /// The `given` tensors are used as they are, and the other inputs are generated. A
   /// ragged one has its rows shared evenly among some number of `sequences`.
-  Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest> requests, SizeRange sequences, Tensors given,
-           uint64_t seed);
+  Workload(std::span<const TensorInfo> inputs, std::vector<ShapeRequest> requests,
+           SizeRange sequences, Tensors given, uint64_t seed);
 
   /// Inputs of newly drawn shapes, valid until the next draw.
   std::vector<NamedView> Draw();

@@ -84,7 +84,8 @@ nb::object ItemsOf(nb::handle mapping) {
 
 /// Looked up once, and never freed, since that would come after the interpreter's end.
 nb::handle RaggedType() {
-  static const nb::handle type = nb::object(nb::module_::import_("proa._ragged").attr("Ragged")).release();
+  static const nb::handle type =
+      nb::object(nb::module_::import_("proa._ragged").attr("Ragged")).release();
   return type;
 }
 
@@ -125,8 +126,9 @@ std::string_view Loans::NameOf(nb::handle name) {
 TensorView Loans::DenseView(nb::handle name, nb::handle value) {
   const Array& array = arrays_.emplace_back(Borrow(name, value));
   if (array.ndim() > kMaxRank) {
-    throw InputError(std::string(nb::repr(name).c_str()) + " has rank " + std::to_string(array.ndim()) +
-                     ", and the most is " + std::to_string(kMaxRank));
+    throw InputError(std::string(nb::repr(name).c_str()) + " has rank " +
+                     std::to_string(array.ndim()) + ", and the most is " +
+                     std::to_string(kMaxRank));
   }
   return ViewOfArray(array);
 }
@@ -134,13 +136,15 @@ TensorView Loans::DenseView(nb::handle name, nb::handle value) {
 template <class List>
 List Loans::ListView(nb::handle name, nb::handle value) {
   const TensorView view = DenseView(name, value);
-  return view.dtype() == DType::kInt32 ? List(view.values<int32_t>()) : List(view.values<int64_t>());
+  return view.dtype() == DType::kInt32 ? List(view.values<int32_t>())
+                                       : List(view.values<int64_t>());
 }
 
 Argument Loans::ViewOf(nb::handle name, nb::handle value) {
   if (nb::isinstance(value, RaggedType())) {
     std::vector<Offsets> lod;
-    for (const nb::handle level : value.attr("_offsets")) lod.push_back(ListView<Offsets>(name, level));
+    for (const nb::handle level : value.attr("_offsets"))
+      lod.push_back(ListView<Offsets>(name, level));
     return DenseView(name, value.attr("_values")).WithLod(std::move(lod));
   }
   if (nb::ndarray_check(value) || !nb::hasattr(value, "tocsr")) return DenseView(name, value);
@@ -167,20 +171,26 @@ std::vector<OutputBuffer> Loans::BuffersOf(nb::handle mapping) {
   for (const nb::handle item : ItemsOf(mapping)) {
     const std::string_view name = NameOf(item[0]);
     nb::ndarray<nb::c_contig, nb::device::cpu> array;
-    if (!nb::try_cast(item[1], array, /*convert=*/false) || !array.is_valid() || FindType(Array(array)) == nullptr) {
-      throw InputError("the buffer of output '" + std::string(name) + "' must be a writable, contiguous array");
+    if (!nb::try_cast(item[1], array, /*convert=*/false) || !array.is_valid() ||
+        FindType(Array(array)) == nullptr) {
+      throw InputError("the buffer of output '" + std::string(name) +
+                       "' must be a writable, contiguous array");
     }
-    buffers.emplace_back(name, array.data(), FindType(arrays_.emplace_back(array))->ours, array.size());
+    buffers.emplace_back(name, array.data(), FindType(arrays_.emplace_back(array))->ours,
+                         array.size());
   }
   return buffers;
 }
 
-Tensor CopyOf(nb::handle name, nb::handle value) { return Tensor(Loans().ViewOf(name, value).dense()); }
+Tensor CopyOf(nb::handle name, nb::handle value) {
+  return Tensor(Loans().ViewOf(name, value).dense());
+}
 
 Tensors CopiesOf(nb::handle mapping) {
   Loans loans;
   std::vector<NamedTensor> copies;
-  for (const auto& [name, view] : loans.ViewsOf(mapping)) copies.push_back({std::string(name), Tensor(view.dense())});
+  for (const auto& [name, view] : loans.ViewsOf(mapping))
+    copies.push_back({std::string(name), Tensor(view.dense())});
   return Tensors(std::move(copies));
 }
 
@@ -197,7 +207,8 @@ nb::dict ToDict(const Tensors& tensors) {
   nb::dict arrays;
   for (const auto& [name, tensor] : tensors) {
     // Paddle's files need not name their tensors.
-    const nb::str key = ToStr(name.empty() && tensors.size() > 1 ? "arr_" + std::to_string(arrays.size()) : name);
+    const nb::str key =
+        ToStr(name.empty() && tensors.size() > 1 ? "arr_" + std::to_string(arrays.size()) : name);
     if (arrays.contains(key)) throw InputError("two tensors are named '" + name + "'");
     arrays[key] = ToPython(tensor);
   }

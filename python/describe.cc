@@ -46,7 +46,8 @@ nb::object ToPython(const TensorInfo& info) {
   nb::list shape;
   for (const Size& size : info.shape) shape.append(Item(size));
   return nb::module_::import_("proa._info")
-      .attr("tensor_info")(ToStr(info.name), NameOf(info.dtype), nb::tuple(shape), info.lod_level, info.sparse);
+      .attr("tensor_info")(ToStr(info.name), NameOf(info.dtype), nb::tuple(shape), info.lod_level,
+                           info.sparse);
 }
 
 nb::list ToPython(const std::vector<TensorInfo>& infos) {
@@ -57,19 +58,27 @@ nb::list ToPython(const std::vector<TensorInfo>& infos) {
 
 Attributes ToAttributes(nb::handle mapping) {
   Attributes attributes;
-  for (const nb::handle item : nb::module_::import_("proa._info").attr("attribute_lists")(mapping)) {
+  for (const nb::handle item :
+       nb::module_::import_("proa._info").attr("attribute_lists")(mapping)) {
     Attribute::Content content;
     if (!nb::try_cast(item[1], content, /*convert=*/false)) {
-      throw ModelError(std::string("attribute ") + nb::repr(item[0]).c_str() + " must be numbers or text");
+      throw ModelError(std::string("attribute ") + nb::repr(item[0]).c_str() +
+                       " must be numbers or text");
     }
-    std::visit([&](auto& list) { attributes.emplace(nb::cast<std::string>(item[0]), std::move(list)); }, content);
+    std::visit(
+        [&](auto& list) { attributes.emplace(nb::cast<std::string>(item[0]), std::move(list)); },
+        content);
   }
   return attributes;
 }
 
 nb::object ToPython(const Attribute& attribute) {
   nb::list items;
-  std::visit([&](const auto& list) { for (const auto& item : list) items.append(Item(item)); }, attribute.content());
+  std::visit(
+      [&](const auto& list) {
+        for (const auto& item : list) items.append(Item(item));
+      },
+      attribute.content());
   return items.size() == 1 ? nb::object(items[0]) : nb::object(items);
 }
 

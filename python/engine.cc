@@ -2,11 +2,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "parts.h"
-#include "proa/tensor_file.h"
+#include <algorithm>
 #include <sstream>
 #include <utility>
-#include <algorithm>
+#include "parts.h"
+#include "proa/tensor_file.h"
 
 namespace proa::python {
 namespace {
@@ -24,15 +24,18 @@ nb::dict Metadata(const Engine& engine) {
 nb::dict Run(const Engine& engine, nb::handle inputs, nb::handle out) {
   Loans loans;
   const std::vector<NamedView> views = loans.ViewsOf(inputs);
-  const std::vector<OutputBuffer> buffers = out.is_none() ? std::vector<OutputBuffer>() : loans.BuffersOf(out);
+  const std::vector<OutputBuffer> buffers =
+      out.is_none() ? std::vector<OutputBuffer>() : loans.BuffersOf(out);
   return ToDict(WithoutGil([&] { return engine.Run(views, buffers); }));
 }
 
-nb::dict OutputShapes(const Engine& engine, const std::vector<std::tuple<std::string, Shape, Shape>>& inputs) {
+nb::dict OutputShapes(const Engine& engine,
+                      const std::vector<std::tuple<std::string, Shape, Shape>>& inputs) {
   std::vector<NamedShape> given;
   for (const auto& [name, shape, sequences] : inputs) given.push_back({name, shape, sequences});
   nb::dict shapes;
-  for (const NamedShape& output : engine.OutputShapes(given)) shapes[ToStr(output.name)] = nb::tuple(nb::cast(output.shape));
+  for (const NamedShape& output : engine.OutputShapes(given))
+    shapes[ToStr(output.name)] = nb::tuple(nb::cast(output.shape));
   return shapes;
 }
 
@@ -61,7 +64,8 @@ nb::dict Read(const nb::bytes& encoded) {
 
 void Write(const nb::bytes& encoded, nb::handle tensors) {
   Loans loans;
-  WithoutGil([views = loans.ViewsOf(tensors), path = PathOf(encoded)] { WriteTensors(path, views); });
+  WithoutGil(
+      [views = loans.ViewsOf(tensors), path = PathOf(encoded)] { WriteTensors(path, views); });
 }
 
 /// A Python stream as the buffer of a C++ one. It reads no further than it is asked to.

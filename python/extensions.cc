@@ -26,14 +26,15 @@ struct LentOp {
 };
 
 Registration AddConverter(Text format, Text type, nb::object function) {
-  return RegisterConverter(format, type, [callback = Callback(std::move(function))](SourceOp& op, Builder& builder) {
-    callback.With([&](nb::handle convert) {
-      const nb::object lent = nb::cast(LentOp{&op});
-      const auto take_back = [](LentOp* own) { own->op = nullptr; };
-      const std::unique_ptr<LentOp, decltype(take_back)> loan(nb::cast<LentOp*>(lent));
-      convert(lent, Builder(builder));
-    });
-  });
+  return RegisterConverter(
+      format, type, [callback = Callback(std::move(function))](SourceOp& op, Builder& builder) {
+        callback.With([&](nb::handle convert) {
+          const nb::object lent = nb::cast(LentOp{&op});
+          const auto take_back = [](LentOp* own) { own->op = nullptr; };
+          const std::unique_ptr<LentOp, decltype(take_back)> loan(nb::cast<LentOp*>(lent));
+          convert(lent, Builder(builder));
+        });
+      });
 }
 
 nb::dict ToDict(const Attributes& attributes) {
@@ -49,11 +50,13 @@ KernelFunction KernelOf(nb::object function) {
       nb::list inputs;
       nb::list outputs;
       for (const TensorView& x : call.inputs) inputs.append(ToPython(Tensor(x)));
-      for (const Tensor& y : call.outputs) outputs.append(ToPython(TensorInfo{"", y.dtype(), {y.shape().begin(), y.shape().end()}}));
+      for (const Tensor& y : call.outputs)
+        outputs.append(ToPython(TensorInfo{"", y.dtype(), {y.shape().begin(), y.shape().end()}}));
       const nb::object results = kernel(inputs, ToDict(call.attributes), outputs);
       for (size_t i = 0; i < call.outputs.size(); ++i) {
         const Tensor result = CopyOf(nb::str("result"), results[i]);
-        if (result.bytes() != call.outputs[i].bytes()) throw ModelError("a kernel's result has the wrong size");
+        if (result.bytes() != call.outputs[i].bytes())
+          throw ModelError("a kernel's result has the wrong size");
         std::memcpy(call.outputs[i].data(), result.data(), result.bytes());
       }
     });
@@ -61,14 +64,18 @@ KernelFunction KernelOf(nb::object function) {
 }
 
 Registration AddKernel(const KernelInfo& info, nb::object kernel, nb::object covers) {
-  const auto filter = [callback = Callback(std::move(covers))](const std::vector<TensorInfo>& operands, const Attributes& attributes) {
-    return callback.With([&](nb::handle test) { return nb::cast<bool>(test(ToPython(operands), ToDict(attributes))); });
+  const auto filter = [callback = Callback(std::move(covers))](
+                          const std::vector<TensorInfo>& operands, const Attributes& attributes) {
+    return callback.With([&](nb::handle test) {
+      return nb::cast<bool>(test(ToPython(operands), ToDict(attributes)));
+    });
   };
   return RegisterKernel(info, KernelOf(std::move(kernel)), filter);
 }
 
 Registration AddOperator(Text name, nb::object rule, nb::object kernel) {
-  const auto infer = [callback = Callback(std::move(rule))](const std::vector<TensorInfo>& operands, const Attributes& attributes) {
+  const auto infer = [callback = Callback(std::move(rule))](const std::vector<TensorInfo>& operands,
+                                                            const Attributes& attributes) {
     return callback.With([&](nb::handle types) {
       std::vector<TensorInfo> results;
       for (const nb::handle type : types(ToPython(operands), ToDict(attributes))) {
@@ -80,8 +87,9 @@ Registration AddOperator(Text name, nb::object rule, nb::object kernel) {
   return RegisterOperator(name, infer, KernelOf(std::move(kernel)));
 }
 
-nb::dict RunKernel(const KernelInfo& info, int threads, Text instruction_set, const nb::list& operands,
-                   nb::handle attributes, const std::vector<std::string>& outputs) {
+nb::dict RunKernel(const KernelInfo& info, int threads, Text instruction_set,
+                   const nb::list& operands, nb::handle attributes,
+                   const std::vector<std::string>& outputs) {
   Loans loans;
   Arguments arguments;
   for (const nb::handle x : operands) {
@@ -100,7 +108,10 @@ void DefineExtensions(nb::module_& module) {
   nb::class_<LentOp>(module, "SourceOp")
       .def("inputs", [](const LentOp& lent, Text slot) { return lent.Get().Inputs(slot); })
       .def("input", [](const LentOp& lent, Text slot) { return lent.Get().Input(slot); })
-      .def("set_outputs", [](const LentOp& lent, Text slot, const std::vector<Value>& values) { lent.Get().SetOutputs(slot, values); })
+      .def("set_outputs",
+           [](const LentOp& lent, Text slot, const std::vector<Value>& values) {
+             lent.Get().SetOutputs(slot, values);
+           })
       .def("find", [](const LentOp& lent, Text name) {
         const std::optional<Attribute> found = lent.Get().Find(name);
         return found ? ToPython(*found) : nb::none();
@@ -108,12 +119,16 @@ void DefineExtensions(nb::module_& module) {
 
   nb::class_<KernelInfo>(module, "KernelInfo")
       .def(nb::init<Text, Text, Text, Text, Text>())
-      .def("fields", [](const KernelInfo& k) { return nb::make_tuple(k.op, k.name, k.device, k.precision, k.layout); })
+      .def("fields",
+           [](const KernelInfo& k) {
+             return nb::make_tuple(k.op, k.name, k.device, k.precision, k.layout);
+           })
       .def("run", RunKernel);
 
   module.def("find_kernels", [](Text op, Text device, Text precision, Text layout) {
     std::vector<KernelInfo> infos;
-    for (const Kernel& kernel : FindKernels({op, device, precision, layout})) infos.push_back(kernel.info());
+    for (const Kernel& kernel : FindKernels({op, device, precision, layout}))
+      infos.push_back(kernel.info());
     return infos;
   });
   module.def("find_kernel", [](Text op, Text device, Text precision, Text layout) {

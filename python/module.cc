@@ -49,7 +49,9 @@ Callback::Callback(nb::object function)
       }) {}
 
 void Callback::Rethrow(const nb::python_error& error) {
-  const auto is = [&](const char* type) { return error.matches(nb::module_::import_("proa._errors").attr(type)); };
+  const auto is = [&](const char* type) {
+    return error.matches(nb::module_::import_("proa._errors").attr(type));
+  };
   const std::string message = is("Error") ? nb::str(error.value()).c_str() : error.what();
   if (is("UnsupportedError")) throw UnsupportedError(message);
   if (is("InputError")) throw InputError(message);

@@ -15,39 +15,50 @@ using Slots = const std::map<std::string, std::vector<std::string>>&;
 nb::tuple ToTuple(const Validation& result) {
   nb::dict errors;
   for (const auto& [name, error] : result.outputs) errors[ToStr(name)] = error;
-  return nb::make_tuple(result.passed, errors, ToStr(result.node), result.node_error, ToStr(result.culprit),
-                        ToStr(result.message));
+  return nb::make_tuple(result.passed, errors, ToStr(result.node), result.node_error,
+                        ToStr(result.culprit), ToStr(result.message));
 }
 
-nb::tuple ValidateModel(const nb::bytes& model, nb::handle inputs, nb::handle expected, const Options& options,
-                        double tolerance, uint64_t seed) {
-  return ToTuple(WithoutGil([&, path = PathOf(model), given = CopiesOf(inputs), wanted = CopiesOf(expected)] {
-    return Validate(path, given, wanted, {options, tolerance, seed});
-  }));
+nb::tuple ValidateModel(const nb::bytes& model, nb::handle inputs, nb::handle expected,
+                        const Options& options, double tolerance, uint64_t seed) {
+  return ToTuple(
+      WithoutGil([&, path = PathOf(model), given = CopiesOf(inputs), wanted = CopiesOf(expected)] {
+        return Validate(path, given, wanted, {options, tolerance, seed});
+      }));
 }
 
 }  // namespace
 
 void DefineValidation(nb::module_& module) {
   nb::class_<OpValidator>(module, "OpValidator")
-      .def("__init__", [](OpValidator* self, Text type, Slots inputs, Slots outputs, nb::handle attributes,
-                          const Options& options, double tolerance, uint64_t seed) {
-        new (self) OpValidator({type, inputs, outputs, ToAttributes(attributes)}, {options, tolerance, seed});
-      })
-      .def("random", [](OpValidator& self, bool is_parameter, Text name, nb::handle shape, Text dtype, double low,
-                        double high, int lod_level) {
-        const RandomData data = {ToDType(dtype), low, high, lod_level};
-        is_parameter ? self.Parameter(name, nb::cast<Shape>(shape), data) : self.Input(name, ToSizes(shape), data);
-      })
-      .def("given", [](OpValidator& self, bool is_parameter, Text name, nb::handle value) {
-        const Tensor tensor = CopyOf(ToStr(name), value);
-        is_parameter ? self.Parameter(name, tensor) : self.Input(name, tensor);
-      })
+      .def("__init__",
+           [](OpValidator* self, Text type, Slots inputs, Slots outputs, nb::handle attributes,
+              const Options& options, double tolerance, uint64_t seed) {
+             new (self) OpValidator({type, inputs, outputs, ToAttributes(attributes)},
+                                    {options, tolerance, seed});
+           })
+      .def("random",
+           [](OpValidator& self, bool is_parameter, Text name, nb::handle shape, Text dtype,
+              double low, double high, int lod_level) {
+             const RandomData data = {ToDType(dtype), low, high, lod_level};
+             is_parameter ? self.Parameter(name, nb::cast<Shape>(shape), data)
+                          : self.Input(name, ToSizes(shape), data);
+           })
+      .def("given",
+           [](OpValidator& self, bool is_parameter, Text name, nb::handle value) {
+             const Tensor tensor = CopyOf(ToStr(name), value);
+             is_parameter ? self.Parameter(name, tensor) : self.Input(name, tensor);
+           })
       .def("output", [](OpValidator& self, Text name) { self.Output(name); })
-      .def("validate", [](OpValidator copy, int64_t batch, nb::handle oracle) {
-        if (!oracle.is_none()) copy.SetOracle([&](const Tensors& operands) { return CopiesOf(oracle(ToDict(operands))); });
-        return ToTuple(copy.Validate(batch));
-      }, nb::arg(), nb::arg().none());
+      .def(
+          "validate",
+          [](OpValidator copy, int64_t batch, nb::handle oracle) {
+            if (!oracle.is_none())
+              copy.SetOracle(
+                  [&](const Tensors& operands) { return CopiesOf(oracle(ToDict(operands))); });
+            return ToTuple(copy.Validate(batch));
+          },
+          nb::arg(), nb::arg().none());
 
   module.def("validate", ValidateModel);
 }

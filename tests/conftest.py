@@ -1,9 +1,13 @@
 """Fixtures for the models that are not part of the repository. A test that lacks one is skipped."""
 
+from contextlib import closing
+
 import pytest
 
+from bench import paddle2
 from bench.zoo import models
 from bench.zoo.sources import DEFAULT_MODELS, MissingModelError
+from tests.converters.paddle2_oracle import Paddle2
 
 
 def pytest_configure(config):
@@ -35,3 +39,10 @@ def locate():
 def minilm(locate):
     """MiniLM's ONNX file, from the Hugging Face hub."""
     return locate(models.MINILM)
+
+
+@pytest.fixture(scope="session")
+def paddle26():
+    """A process that runs Paddle 2.6."""
+    with closing(Paddle2(paddle2.python())) as process:
+        yield process

@@ -168,3 +168,27 @@ def sentences(shape: Shape, rng: Generator) -> Inputs:
         "attention_mask": mask,
         "token_type_ids": rng.integers(0, 2, shape) * mask,
     }
+
+
+# The name of the offsets that go with a ragged input.
+LOD = "@lod0"
+
+
+def ragged_offsets(shape: Shape, rng: Generator) -> Array:
+    """For `shape[0]` sequences, of up to `shape[1]` rows."""
+    return np.cumsum([0, *rng.integers(1, shape[1] + 1, shape[0])])
+
+
+@dataclass(frozen=True)
+class Words:
+    """A ragged batch of random sentences."""
+
+    vocabulary: int
+    name: str = "words"
+
+    def __call__(self, shape: Shape, rng: Generator) -> Inputs:
+        offsets = ragged_offsets(shape, rng)
+        return {
+            self.name: rng.integers(0, self.vocabulary, (offsets[-1], 1)),
+            self.name + LOD: offsets,
+        }

@@ -9,6 +9,7 @@ from bench.zoo.sources import (
     Published,
     Renamed,
     ScaledByFanIn,
+    ScaledByRows,
     WithWeightsOf,
 )
 
@@ -65,3 +66,10 @@ DOCLAYOUT_RTDETR = Generated(
     (1, 3, 800, 800),
     damping=0.25,
 )
+
+GESTURE = Published("fluid/gesture-rec/__model__")
+LAC_SEG = Published("fluid/lac-seg/__model__")
+RUMOR_LSTM = Published("fluid/rumor-lstm/__model__")
+UCI_HOUSING = Published("fluid/uci-housing/__model__")
+LAC_RANK = ScaledByRows(_program("lac-fluid-rank/__model__"))
+SLOT_DNN = ScaledByRows(_program("paddlerec-slot-dnn/rec_inference.pdmodel"))

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-from bench.zoo.inputs import Content, Shape
+from bench.zoo.inputs import Array, Content, Shape
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DEFAULT_MODELS = REPOSITORY.parent / "shared" / "models"
@@ -30,7 +30,7 @@ class Source(ABC):
 
 
 def form_of(model: Path) -> str:
-    return {".onnx": "onnx", ".nb": "lite"}.get(model.suffix, "paddle")
+    return {".onnx": "onnx", ".nb": "lite", ".npz": "weights"}.get(model.suffix, "paddle")
 
 
 @dataclass(frozen=True)
@@ -126,12 +126,15 @@ class ScaledByFanIn(Derived):
         from bench.zoo.paddle_files import declared_parameters, write_parameters
 
         rng = np.random.default_rng(0)
-        weights = {
-            name: rng.normal(0, np.sqrt(2 / np.prod(shape[1:])) if shape[1:] else 0.01, shape)
-            for name, shape in declared_parameters(origins[0]).items()
-        }
-        write_parameters(target.with_suffix(".pdiparams"), weights)
+        declared = declared_parameters(origins[0])
+        file = target.with_suffix(".pdiparams") if target.suffix else target.with_name("params")
+        write_parameters(
+            file, {name: self.draw(name, shape, rng) for name, shape in declared.items()}
+        )
         shutil.copyfile(origins[0], target)
+
+    def draw(self, name: str, shape: Shape, rng: np.random.Generator) -> Array:
+        return rng.normal(0, np.sqrt(2 / np.prod(shape[1:])) if shape[1:] else 0.01, shape)
 
 
 @dataclass(frozen=True)
@@ -153,6 +156,15 @@ class Renamed(Derived):
             op.type = self.new if op.type == self.old else op.type
         target.write_bytes(program.SerializeToString())
         target.with_suffix(".pdiparams").hardlink_to(origins[0].with_suffix(".pdiparams"))
+
+
+@dataclass(frozen=True)
+class ScaledByRows(ScaledByFanIn):
+    """The same for text models, whose matrices have a row per input. Embeddings have unit size."""
+
+    def draw(self, name: str, shape: Shape, rng: np.random.Generator) -> Array:
+        values = rng.standard_normal(shape, np.float32)
+        return values if "emb" in name else values / np.float32(max(shape[0], 16) ** 0.5)
 
 
 @dataclass(frozen=True)

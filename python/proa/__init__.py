@@ -10,7 +10,14 @@ from proa._converters import SourceOp, register_converter
 from proa._engine import Engine, instruction_sets, load
 from proa._errors import Error, InputError, LimitError, ModelError, UnsupportedError
 from proa._info import Binding, TensorInfo
-from proa._kernels import Kernel, find_kernel, find_kernels, load_plugin, register_kernel, register_operator
+from proa._kernels import (
+    Kernel,
+    find_kernel,
+    find_kernels,
+    load_plugin,
+    register_kernel,
+    register_operator,
+)
 from proa._ragged import Ragged
 from proa._registration import Registration
 from proa._tensor_files import read_tensor, read_tensors, write_tensor, write_tensors

@@ -26,14 +26,20 @@ def native_copy(name: str, value: Any) -> NDArray[Any]:
     return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
 
 
-def sparse_parts(name: str, matrix: Any) -> tuple[bool, int, int, NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """Whether a SciPy matrix is CSR, its shape and its arrays. CSR and CSC of float32 are not copied."""
+def sparse_parts(
+    name: str, matrix: Any
+) -> tuple[bool, int, int, NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Whether a SciPy matrix is CSR, its shape and its arrays, uncopied where they fit."""
     if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
-        raise InputError(f"{name!r} must be a matrix of real numbers, but is {matrix.dtype} {matrix.shape}")
+        raise InputError(
+            f"{name!r} must be a matrix of real numbers, but is {matrix.dtype} {matrix.shape}"
+        )
     if matrix.format not in ("csr", "csc"):
         matrix = matrix.tocsr()
     if len(matrix.data) != len(matrix.indices):
-        raise InputError(f"{name!r} has {len(matrix.data)} values for {len(matrix.indices)} indices")
+        raise InputError(
+            f"{name!r} has {len(matrix.data)} values for {len(matrix.indices)} indices"
+        )
     rows, columns = matrix.shape
     return (
         matrix.format == "csr",

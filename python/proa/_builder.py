@@ -45,7 +45,9 @@ def unwrap(value: Value | None) -> _core.Value:
     if value is None:
         return _core.Value()
     if not isinstance(value, Value):
-        raise ModelError(f"expected a proa.Value, not {type(value).__name__}; wrap weights with constant()")
+        raise ModelError(
+            f"expected a proa.Value, not {type(value).__name__}; wrap weights with constant()"
+        )
     return value.native
 
 
@@ -76,7 +78,9 @@ class Builder:
         self._native = native or _core.Builder()
         self._loans = _core.Loans()
 
-    def input(self, name: str, dtype: DTypeLike, shape: Sequence[Size], *, lod_level: int = 0) -> Value:
+    def input(
+        self, name: str, dtype: DTypeLike, shape: Sequence[Size], *, lod_level: int = 0
+    ) -> Value:
         """Each name in the shape is a size that varies, and is the same wherever it is used."""
         return Value(self._native.input(name, dtype_name(dtype), shape, lod_level))
 
@@ -85,8 +89,12 @@ class Builder:
         return Value(self._native.sparse_input(name, rows, columns))
 
     def constant(self, weights: object) -> Value:
-        """An array, a `Ragged` or a SciPy matrix. It is read in place, so it must not change before `build`."""
-        return Value(self._native.constant(np.asarray(weights) if isinstance(weights, np.generic) else weights, self._loans))
+        """An array, `Ragged` or SciPy matrix. It is not copied, so keep it as is until `build`."""
+        return Value(
+            self._native.constant(
+                np.asarray(weights) if isinstance(weights, np.generic) else weights, self._loans
+            )
+        )
 
     def scalar(self, value: float, dtype: DTypeLike = np.float32) -> Value:
         return Value(self._native.scalar(value, dtype_name(dtype)))
@@ -120,16 +128,36 @@ class Builder:
     def cast(self, x: Value, dtype: DTypeLike) -> Value:
         return Value(self._native.cast(unwrap(x), dtype_name(dtype)))
 
-    def matmul(self, a: Value, b: Value, *, transpose_a: bool = False, transpose_b: bool = False) -> Value:
+    def matmul(
+        self, a: Value, b: Value, *, transpose_a: bool = False, transpose_b: bool = False
+    ) -> Value:
         """NumPy's matmul. One operand may be sparse; the other then has at most 2 axes."""
         return Value(self._native.matmul(unwrap(a), unwrap(b), transpose_a, transpose_b))
 
-    def conv(self, x: Value, weights: Value, bias: Value | None = None, *, strides: Pair = 1, padding: Pair = 0, dilations: Pair = 1, groups: int = 1) -> Value:
-        """Images are [batch, channels, height, width], and weights [out, in / groups, rows, columns]."""
+    def conv(
+        self,
+        x: Value,
+        weights: Value,
+        bias: Value | None = None,
+        *,
+        strides: Pair = 1,
+        padding: Pair = 0,
+        dilations: Pair = 1,
+        groups: int = 1,
+    ) -> Value:
+        """For NCHW images, and weights [out, in / groups, rows, columns]."""
         window = _pair(strides), _pair(padding), _pair(dilations)
         return Value(self._native.conv(unwrap(x), unwrap(weights), unwrap(bias), *window, groups))
 
-    def pool(self, x: Value, kind: str = "max", *, window: Pair = 2, strides: Pair | None = None, padding: Pair = 0) -> Value:
+    def pool(
+        self,
+        x: Value,
+        kind: str = "max",
+        *,
+        window: Pair = 2,
+        strides: Pair | None = None,
+        padding: Pair = 0,
+    ) -> Value:
         """`kind` is "max", or "average", which leaves out the padding. Windows abut by default."""
         steps = _pair(window if strides is None else strides)
         return Value(self._native.pool(unwrap(x), kind, _pair(window), steps, _pair(padding)))
@@ -137,7 +165,9 @@ class Builder:
     def softmax(self, x: Value, axis: int = -1) -> Value:
         return Value(self._native.softmax(unwrap(x), axis))
 
-    def layer_norm(self, x: Value, scale: Value | None = None, bias: Value | None = None, epsilon: float = 1e-5) -> Value:
+    def layer_norm(
+        self, x: Value, scale: Value | None = None, bias: Value | None = None, epsilon: float = 1e-5
+    ) -> Value:
         """Over the last axis."""
         return Value(self._native.layer_norm(unwrap(x), unwrap(scale), unwrap(bias), epsilon))
 
@@ -168,18 +198,26 @@ class Builder:
         return Value(self._native.sequence_pool(unwrap(x), fn))
 
     def ends(self, x: Value, level: int = -1) -> Value:
-        """The int64 vector of where each sequence of a level ends, which is how operators take a LoD."""
+        """Where each sequence of a level ends, as int64. That is how operators take a LoD."""
         return Value(self._native.ends(unwrap(x), level))
 
     def with_lod(self, x: Value, ends: Sequence[Value]) -> Value:
         """`x` with one such vector for each level, in place of its own LoD."""
         return Value(self._native.with_lod(unwrap(x), unwrap_all(ends)))
 
-    def apply(self, op: str, operands: Sequence[Value | None], attributes: Attributes | None = None) -> list[Value]:
+    def apply(
+        self, op: str, operands: Sequence[Value | None], attributes: Attributes | None = None
+    ) -> list[Value]:
         """Any of proa's own operators, or a registered one. Returns all of its results."""
         return list(map(Value, self._native.apply(op, unwrap_all(operands), attributes or {})))
 
-    def apply_paddle(self, op: str, inputs: Mapping[str, Value | Sequence[Value]], attributes: Attributes | None = None, outputs: Sequence[str] = ("Out",)) -> list[Value]:
+    def apply_paddle(
+        self,
+        op: str,
+        inputs: Mapping[str, Value | Sequence[Value]],
+        attributes: Attributes | None = None,
+        outputs: Sequence[str] = ("Out",),
+    ) -> list[Value]:
         """Any Paddle operator that proa converts. Returns a value for each of the output slots."""
         slots = {slot: unwrap_all(values) for slot, values in inputs.items()}
         return list(map(Value, self._native.apply_paddle(op, slots, attributes or {}, outputs)))

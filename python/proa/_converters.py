@@ -37,7 +37,9 @@ class SourceOp:
         self._native.set_outputs(str(slot), unwrap_all(value))
 
 
-def register_converter(format: str, op: str, converter: Callable[[SourceOp, Builder], None]) -> Registration:
+def register_converter(
+    format: str, op: str, converter: Callable[[SourceOp, Builder], None]
+) -> Registration:
     """Adds a converter, which takes the place of any built-in one.
 
     Args:

@@ -41,7 +41,9 @@ class Engine:
         """The inputs and then the outputs, numbered."""
         inputs = self.inputs
         return [
-            Binding(**asdict(info), index=index, direction="input" if index < len(inputs) else "output")
+            Binding(
+                **asdict(info), index=index, direction="input" if index < len(inputs) else "output"
+            )
             for index, info in enumerate(inputs + self.outputs)
         ]
 
@@ -81,11 +83,15 @@ class Engine:
         """
         counts = sequences or {}
         try:
-            return self._native.output_shapes([(name, shape, counts.get(name, ())) for name, shape in shapes.items()])
+            return self._native.output_shapes(
+                [(name, shape, counts.get(name, ())) for name, shape in shapes.items()]
+            )
         except (TypeError, AttributeError):
             raise InputError("expected a dict from names to tuples of ints") from None
 
-    def run(self, inputs: Mapping[str, object], *, out: Mapping[str, NDArray[Any]] | None = None) -> dict[str, Any]:
+    def run(
+        self, inputs: Mapping[str, object], *, out: Mapping[str, NDArray[Any]] | None = None
+    ) -> dict[str, Any]:
         """Runs the model, with the GIL released.
 
         Args:
@@ -111,7 +117,7 @@ class Engine:
         return outputs
 
     def save(self, path: StrPath) -> None:
-        """Writes a `.proa` file, which `load` reads on any machine. It replaces an old one atomically."""
+        """Writes a `.proa` file, atomically. `load` reads it on any machine."""
         self._native.save(encode_path(path))
 
     def to_bytes(self) -> bytes:
@@ -152,7 +158,14 @@ def load(
         UnsupportedError: proa lacks some of its operators, or the precision or device.
         InputError: An argument is invalid.
     """
-    options = native_options(threads=threads, precision=precision, device=device, instruction_set=instruction_set, max_batch=max_batch, max_workspace=max_workspace)
+    options = native_options(
+        threads=threads,
+        precision=precision,
+        device=device,
+        instruction_set=instruction_set,
+        max_batch=max_batch,
+        max_workspace=max_workspace,
+    )
     if isinstance(model, _BYTES):
         if not isinstance(params, (*_BYTES, type(None))):
             raise InputError(f"params must be bytes, not {type(params).__name__}")

@@ -41,9 +41,13 @@ class Binding(TensorInfo):
     direction: Literal["input", "output"]
 
 
-def tensor_info(name: str, dtype: str, shape: tuple[Size, ...], lod_level: int, sparse: bool) -> TensorInfo:
+def tensor_info(
+    name: str, dtype: str, shape: tuple[Size, ...], lod_level: int, sparse: bool
+) -> TensorInfo:
     # NumPy has no bfloat16, so such tensors come and go as float32.
-    return TensorInfo(name, np.dtype("float32" if dtype == "bfloat16" else dtype), shape, lod_level, sparse)
+    return TensorInfo(
+        name, np.dtype("float32" if dtype == "bfloat16" else dtype), shape, lod_level, sparse
+    )
 
 
 def dtype_name(dtype: DTypeLike) -> str:
@@ -57,7 +61,10 @@ def attribute_lists(attributes: Attributes) -> list[tuple[str, list[Any]]]:
     """Each attribute as a list of Python's own ints, floats or strings."""
     lists = []
     for name, value in attributes.items():
-        items = [item.item() if isinstance(item, np.generic) else item for item in np.array(value, object).ravel()]
+        items = [
+            item.item() if isinstance(item, np.generic) else item
+            for item in np.array(value, object).ravel()
+        ]
         kind = float if any(isinstance(item, float) for item in items) else int
         lists.append((name, [kind(item) if isinstance(item, int) else item for item in items]))
     return lists

@@ -16,7 +16,9 @@ from proa._registration import Registration
 KernelFunction: TypeAlias = Callable[[list[NDArray[Any]], dict[str, Any]], Sequence[NDArray[Any]]]
 """Takes a node's operands and attributes, and returns a list of its results."""
 
-ShapeRule: TypeAlias = Callable[[list[TensorInfo], dict[str, Any]], Sequence[tuple[DTypeLike, Sequence[Size]]]]
+ShapeRule: TypeAlias = Callable[
+    [list[TensorInfo], dict[str, Any]], Sequence[tuple[DTypeLike, Sequence[Size]]]
+]
 """Returns the dtype and shape of each result. A size may be a formula of the operands' sizes."""
 
 
@@ -48,10 +50,14 @@ class Kernel:
             UnsupportedError: The kernel does not cover these operands.
         """
         native = _core.KernelInfo(*astuple(self))
-        return native.run(threads or 0, instruction_set or "", list(operands), attributes or {}, outputs)
+        return native.run(
+            threads or 0, instruction_set or "", list(operands), attributes or {}, outputs
+        )
 
 
-def find_kernels(op: str = "", *, device: str = "", precision: str = "", layout: str = "") -> list[Kernel]:
+def find_kernels(
+    op: str = "", *, device: str = "", precision: str = "", layout: str = ""
+) -> list[Kernel]:
     """Those that match all that is given: the users', the tuned ones, and the portable ones."""
     return [Kernel(*info.fields()) for info in _core.find_kernels(op, device, precision, layout)]
 
@@ -66,9 +72,11 @@ def register_kernel(
     function: KernelFunction,
     covers: Callable[[list[TensorInfo], dict[str, Any]], bool] = lambda operands, attributes: True,
 ) -> Registration:
-    """Adds a kernel, which engines prefer for the nodes that it covers. It runs with the GIL, on copies."""
+    """Adds a kernel, which engines prefer where it covers a node. It gets copies, and the GIL."""
     info = _core.KernelInfo(*astuple(kernel))
-    return Registration(_core.register_kernel(info, _checked(function), lambda *node: bool(covers(*node))))
+    return Registration(
+        _core.register_kernel(info, _checked(function), lambda *node: bool(covers(*node)))
+    )
 
 
 def register_operator(name: str, rule: ShapeRule, portable: KernelFunction) -> Registration:
@@ -86,11 +94,18 @@ def load_plugin(library: StrPath) -> Registration:
 
 
 def _checked(function: KernelFunction) -> Callable[..., list[NDArray[Any]]]:
-    def run(operands: list[NDArray[Any]], attributes: dict[str, Any], wanted: list[TensorInfo]) -> list[NDArray[Any]]:
+    def run(
+        operands: list[NDArray[Any]], attributes: dict[str, Any], wanted: list[TensorInfo]
+    ) -> list[NDArray[Any]]:
         results = [np.asarray(result) for result in function(operands, attributes)]
         shapes, wanted_shapes = [y.shape for y in results], [y.shape for y in wanted]
         if shapes != wanted_shapes:
-            raise ModelError(f"the kernel must return a list of shapes {wanted_shapes}, but gave {shapes}")
-        return [y.astype(info.dtype, casting="same_kind") for y, info in zip(results, wanted, strict=True)]
+            raise ModelError(
+                f"the kernel must return a list of shapes {wanted_shapes}, but gave {shapes}"
+            )
+        return [
+            y.astype(info.dtype, casting="same_kind")
+            for y, info in zip(results, wanted, strict=True)
+        ]
 
     return run

@@ -28,10 +28,13 @@ def native_options(
     max_workspace: int | None = None,
 ) -> _core.Options:
     try:
-        count, batch, workspace = (0 if n is None else operator.index(n) for n in (threads, max_batch, max_workspace))
+        count, batch, workspace = (
+            0 if n is None else operator.index(n) for n in (threads, max_batch, max_workspace)
+        )
         return _core.Options(count, precision, device, instruction_set or "", batch, workspace)
     except TypeError:
         raise InputError(
             "threads must be a small int, the limits ints and the other options strings, but got "
-            f"{threads=}, {precision=}, {device=}, {instruction_set=}, {max_batch=}, {max_workspace=}"
+            f"{threads=}, {precision=}, {device=}, {instruction_set=}, "
+            f"{max_batch=}, {max_workspace=}"
         ) from None

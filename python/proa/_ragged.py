@@ -67,5 +67,7 @@ class Ragged:
 def _level(offsets: ArrayLike) -> NDArray[Any]:
     level = np.asarray(offsets)
     if level.ndim != 1 or (level.size and level.dtype.kind not in "iu"):
-        raise InputError(f"offsets are a list of integers per level, as in [[0, 3, 8]]; got {offsets!r}")
+        raise InputError(
+            f"offsets are a list of integers per level, as in [[0, 3, 8]]; got {offsets!r}"
+        )
     return np.ascontiguousarray(level, np.int32 if level.dtype == np.int32 else np.int64)

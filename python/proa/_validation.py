@@ -59,7 +59,9 @@ def validate(
         seed: For the generated inputs.
     """
     native = native_options(**options)
-    return Validation(*_core.validate(encode_path(model), inputs or {}, expected or {}, native, tolerance, seed))
+    return Validation(
+        *_core.validate(encode_path(model), inputs or {}, expected or {}, native, tolerance, seed)
+    )
 
 
 class OpValidator:
@@ -83,10 +85,20 @@ class OpValidator:
         **options: Unpack[Options],
     ) -> None:
         slots = _listed(inputs), _listed(outputs)
-        self._native = _core.OpValidator(op, *slots, attributes or {}, native_options(**options), tolerance, seed)
+        self._native = _core.OpValidator(
+            op, *slots, attributes or {}, native_options(**options), tolerance, seed
+        )
 
     def input(
-        self, name: str, shape: Sequence[Size] = (), dtype: DTypeLike = np.float32, *, low: float = -1, high: float = 1, lod_level: int = 0, value: object = None
+        self,
+        name: str,
+        shape: Sequence[Size] = (),
+        dtype: DTypeLike = np.float32,
+        *,
+        low: float = -1,
+        high: float = 1,
+        lod_level: int = 0,
+        value: object = None,
     ) -> Self:
         """An input that is drawn evenly from [low, high), or else is just `value`.
 
@@ -99,7 +111,16 @@ class OpValidator:
             self._native.given(False, name, value)
         return self
 
-    def parameter(self, name: str, shape: Sequence[int] = (), dtype: DTypeLike = np.float32, *, low: float = -1, high: float = 1, value: object = None) -> Self:
+    def parameter(
+        self,
+        name: str,
+        shape: Sequence[int] = (),
+        dtype: DTypeLike = np.float32,
+        *,
+        low: float = -1,
+        high: float = 1,
+        value: object = None,
+    ) -> Self:
         """The same for a constant."""
         if value is None:
             self._native.random(True, name, shape, dtype_name(dtype), low, high, 0)
@@ -125,4 +146,6 @@ class OpValidator:
 
 
 def _listed(slots: Slots) -> dict[str, list[str]]:
-    return {slot: [names] if isinstance(names, str) else list(names) for slot, names in slots.items()}
+    return {
+        slot: [names] if isinstance(names, str) else list(names) for slot, names in slots.items()
+    }

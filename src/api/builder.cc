@@ -120,7 +120,7 @@ Value Builder::Scalar(double value, DType dtype) {
 void Builder::Output(const std::string& name, const Value& value) {
   impl_->Step("Output", [&] {
     Require(!impl_->Own(value).sparse, "a sparse matrix cannot be an output");
-    const auto [elements, lod] = impl_->Dense(value);
+    const auto [elements, lod, image_sides] = impl_->Dense(value);
     impl_->Name(name);
     impl_->b.graph().AddOutput({name, elements});
     for (const core::Value ends : lod) impl_->b.graph().AddOutput({name, ends, {}, Part::kLevel});

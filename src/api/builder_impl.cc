@@ -67,9 +67,10 @@ Value Builder::Impl::Wrap(core::paddle::Operand operand) {
 
 Value Builder::Impl::Wrap(core::Value result, const std::vector<Value>& operands) {
   for (const Value& operand : operands) {
-    const auto [value, lod] = Dense(operand);
-    if (!lod.empty() && result.rank() > 0 && result.dim(0) == value.dim(0))
-      return Wrap({result, lod});
+    core::paddle::Operand ragged = Dense(operand);
+    if (ragged.lod.empty() || result.rank() == 0 || result.dim(0) != ragged.value.dim(0)) continue;
+    ragged.value = result;
+    return Wrap(std::move(ragged));
   }
   return Wrap({result});
 }

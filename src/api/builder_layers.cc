@@ -188,7 +188,7 @@ Value Builder::Gather(const Value& x, const Value& indices, int64_t axis) {
 Value Builder::SequencePool(const Value& x, const std::string& fn) {
   Value result;
   impl_->Step("SequencePool", [&] {
-    auto [value, lod] = impl_->Dense(x);
+    auto [value, lod, image_sides] = impl_->Dense(x);
     Require(!lod.empty(), "the operand must be ragged, but has no LoD");
     const core::Value pooled = impl_->b.Apply(WithFn<core::SequencePool>(fn), {value, lod.back()});
     lod.pop_back();

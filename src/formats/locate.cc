@@ -133,7 +133,8 @@ Path LocateModel(const Path& path) {
   if (std::filesystem::is_directory(path, ignored)) {
     return Choose(
         path, [](const Path&) { return true; },
-        Format("{}: the folder holds no model (.json, .pdmodel, __model__, .nb, .onnx or .proa)", path.string()));
+        Format("{}: the folder holds no model (.json, .pdmodel, __model__, .nb, .onnx or .proa)",
+               path.string()));
   }
   const Content content = ContentOf(path);
   if (IsModel(content)) return path;
@@ -145,6 +146,10 @@ Path LocateModel(const Path& path) {
       path.filename() == kLiteWeights && Exists(program)) {
     return program;
   }
+  const Path fluid = FolderOf(path) / "__model__";
+  if (content == Content::kPaddleWeights && !HasExtension(path, {".pdiparams", ".nb"}) &&
+      Exists(fluid))
+    return fluid;
   if (HasExtension(path, {".pdiparams"}) ||
       (content == Content::kPaddleWeights && !path.has_extension())) {
     return ModelOfWeights(path);

@@ -1,7 +1,7 @@
 #include "ops/catalog.h"
 
-#include "ops/custom.h"
 #include "ops/beams.h"
+#include "ops/custom.h"
 #include "ops/elementwise.h"
 #include "ops/fourier.h"
 #include "ops/indexing.h"
@@ -35,7 +35,8 @@ std::span<const Op> OperatorSet() {
                            Gather(),       LayerNorm(), Linear(),    MatMul(),        Pool(),
                            Custom(),       Reduce(),    Reshape(),   Resize(),        Sizes(),
                            Slice(),        Softmax(),   Transpose(), Unary()};
-    for (const auto& family : {ControlOperators(), GeneralOperators(), SequenceOperators(), VisionOperators()}) {
+    for (const auto& family :
+         {ControlOperators(), GeneralOperators(), SequenceOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Op::name);

@@ -82,7 +82,10 @@ def assert_agrees(model, inputs, oracle, all_sizes=SIZES):
     rng = np.random.default_rng(0)
     for sizes in all_sizes:
         arrays = {name: operand.sample(rng, sizes) for name, operand in inputs.items()}
-        for actual, expected in zip(engine.run(arrays).values(), oracle(arrays), strict=True):
+        outputs = [
+            y.values if isinstance(y, proa.Ragged) else y for y in engine.run(arrays).values()
+        ]
+        for actual, expected in zip(outputs, oracle(arrays), strict=True):
             assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), sizes
             if expected.dtype == np.float16:
                 np.testing.assert_array_max_ulp(actual, expected, 1)

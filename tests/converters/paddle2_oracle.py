@@ -14,6 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.converters.paddle2_ragged import run_model, run_operator
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 
@@ -37,6 +39,14 @@ class Paddle2:
                 return list(outputs.values())
 
         return oracle
+
+    def exchange(self, command, tensors, folder, *arguments):
+        """Has a function of paddle2_ragged.py work on some tensors, and returns its results."""
+        import proa
+
+        proa.write_tensors(folder / "tensors.npz", tensors)
+        self._ask(command, str(folder / "tensors.npz"), *arguments)
+        return proa.read_tensors(folder / "tensors.npz")
 
     def close(self):
         if self._process:
@@ -94,7 +104,9 @@ def _serve():
     for line in sys.stdin:
         command, *arguments = json.loads(line)
         try:
-            {"save": _save, "run": _run}[command](*arguments)
+            {"save": _save, "run": _run, "operator": run_operator, "model": run_model}[command](
+                *arguments
+            )
             error = None
         except Exception as cause:
             error = " ".join(f"{type(cause).__name__}: {cause}".split())[-400:]

@@ -17,6 +17,8 @@ from tests.build_tree import report
 from tests.converters import paddle_models
 from tests.converters.operands import assert_agrees
 from tests.converters.paddle2_oracle import Paddle2
+from tests.converters.test_search_operators import CASES as SEARCH_CASES
+from tests.converters.test_sequence_operators import CASES as SEQUENCE_CASES
 
 MODULES = [
     importlib.import_module(f"tests.converters.{path.stem}")
@@ -30,6 +32,7 @@ CASES = {
     for index, case in enumerate(getattr(module, group, []))
 }
 COVERED = {name for module in MODULES for name in getattr(module, "COVERED", ())}
+COVERED |= {case.type for case in SEARCH_CASES + SEQUENCE_CASES}
 
 
 def saves_pir(case):

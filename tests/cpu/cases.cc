@@ -2,12 +2,14 @@
 
 #include <map>
 
+#include <numeric>
 #include "ops/layers.h"
 #include "ops/normalization.h"
 #include "ops/products.h"
 #include "ops/recurrent.h"
 #include "ops/resampling.h"
 #include "ops/sampling.h"
+#include "ops/sparse.h"
 
 namespace proa::core::testing {
 namespace {
@@ -264,19 +266,74 @@ Values AttentionCase(Network& net) {
        random.Flip() ? net.Input(Stretchable(random, {2, heads, queries, keys})) : Value()});
 }
 
-Values LstmCase(Network& net) {
+/// The ends of sequences of these lengths.
+Value Ends(Network& net, std::vector<int64_t> lengths) {
+  std::partial_sum(lengths.begin(), lengths.end(), lengths.begin());
+  return net.Input(TensorOf(lengths, {std::ssize(lengths)}));
+}
+
+std::vector<int64_t> Lengths(Random& random, int64_t longest) {
+  std::vector<int64_t> lengths(random.OneOf({1, 2, 7, 27, 110}));
+  for (int64_t& length : lengths) length = random.Int(0, longest);
+  return lengths;
+}
+
+Values RecurrentCase(Network& net) {
+  using Cell = Recurrent::Cell;
   Random& random = net.random;
-  const Lstm op = {static_cast<Lstm::Direction>(random.Int(0, 2))};
+  Recurrent op = {static_cast<Cell>(random.Int(0, 3)),
+                  static_cast<Recurrent::Direction>(random.Int(0, 2))};
+  const bool is_lstm = op.cell == Cell::kLstm;
+  if (random.Int(0, 3) == 0) op.gate = Unary::HardSigmoid(0.2F, 0.5F);
+  if (random.Int(0, 3) == 0) op.candidate = {Unary::Fn::kLeakyRelu, 0.1F};
+  if (random.Int(0, 3) == 0) op.output = {};
+  if (random.Int(0, 3) == 0) op.clip = 0.7F;
+  if (is_lstm && random.Flip()) op.order = {1, 2, 0, 3};
+  if (op.gates() == 3 && random.Flip()) op.order = {1, 0, 2};
+  op.complements = random.Flip();
+  op.emits_cells = is_lstm && random.Flip();
+
   const int64_t steps = random.Int(0, 6);
-  const int64_t batch = random.OneOf({1, 2, 7, 27});
+  const std::vector<int64_t> lengths = Lengths(random, steps);
+  const int64_t batch = std::ssize(lengths);
   const int64_t units = random.Int(1, 35);
-  std::vector<int64_t> lengths(batch);
-  for (int64_t& length : lengths) length = random.Int(0, steps);
-  const Shape state = {op.directions(), batch, units};
+  const int64_t width = op.gates() * units;
+  const bool is_packed = random.Flip();
+  Shape products =
+      is_packed ? Shape{std::reduce(lengths.begin(), lengths.end())} : Shape{steps, batch};
+  products.push_back(op.directions() * width);
+  const auto state = [&](bool has) {
+    return has ? net.Input({op.directions(), batch, units}) : Value();
+  };
+  const bool has_extra = (is_lstm || op.cell == Cell::kGru) && random.Flip();
   return net.b.ApplyAll(
-      op, {net.Input({steps, batch, op.directions() * 4 * units}),
-           net.Weights({op.directions(), units, 4 * units}, -0.4F, 0.4F), net.Input(state),
-           net.Input(state), random.Flip() ? net.Input(TensorOf(lengths, {batch})) : Value()});
+      op, {net.Input(products), net.Weights({op.directions(), units, width}, -0.2F, 0.2F),
+           state(random.Flip()), state(is_lstm && random.Flip()),
+           is_packed       ? Ends(net, lengths)
+           : random.Flip() ? net.Input(TensorOf(lengths, {batch}))
+                           : Value(),
+           has_extra ? net.Input({op.directions(), units * (is_lstm ? 3 : 1)}) : Value()});
+}
+
+Values SequencePoolCase(Network& net) {
+  Random& random = net.random;
+  const std::vector<int64_t> lengths = Lengths(random, 9);
+  return net.b.ApplyAll(SequencePool{static_cast<SequencePool::Fn>(random.Int(0, 5)), 0.5F},
+                        {net.Input({std::reduce(lengths.begin(), lengths.end()), Channels(random)}),
+                         Ends(net, lengths)});
+}
+
+Values SparseMatMulCase(Network& net) {
+  Random& random = net.random;
+  const std::vector<int64_t> lengths = Lengths(random, 40);
+  const int64_t depth = random.Int(1, 50);
+  std::vector<int32_t> indices(std::reduce(lengths.begin(), lengths.end()));
+  for (int32_t& index : indices) index = static_cast<int32_t>(random.Int(0, depth - 1));
+  const Shape entries = {std::ssize(indices)};
+  return net.b.ApplyAll(
+      SparseMatMul{},
+      {Ends(net, lengths), net.Input(TensorOf(indices, entries)), net.Input(entries),
+       net.Input({depth, random.Int(0, 4) == 0 ? 1 : random.Int(2, 280)})});
 }
 
 Values ConcatCase(Network& net) {
@@ -369,7 +426,9 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"Interpolate", InterpolateCase},
       {"LayerNorm", LayerNormCase},
       {"Linear", LinearCase},
-      {"Lstm", LstmCase},
+      {"Recurrent", RecurrentCase},
+      {"SequencePool", SequencePoolCase},
+      {"SparseMatMul", SparseMatMulCase},
       {"MatMul", MatMulCase},
       {"Moments", MomentsCase},
       {"Pool", PoolCase},

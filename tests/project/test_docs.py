@@ -55,8 +55,8 @@ def test_cpp_examples_build_against_an_installation_and_run(folder):
     (folder / "main.cc").touch()
     output_of("cmake", "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
 
-    # C++ on other pages is excerpted from the library itself.
-    for program in blocks("README.md", "cpp") + blocks("docs/cpp.md", "cpp"):
+    # C++ with no main function is excerpted from the library itself.
+    for program in (code for page in PAGES for code in blocks(page, "cpp") if "int main" in code):
         (folder / "main.cc").write_text(program)
         output_of("cmake", "--build", "build", "--clean-first", cwd=folder)
         output_of(folder / "build" / "app", cwd=folder)

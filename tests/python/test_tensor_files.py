@@ -110,7 +110,7 @@ REFUSED = {
     "records": (npy(np.zeros(1, [("a", "f4")])), "structured"),
     "complex": (npy(ONES.astype("c8")), "'<c8' is not supported"),
     "nine axes": (npy(np.ones([1] * 9)), "more than 8 axes"),
-    "foreign": (b"x,y\n1,2\n", "not a .npy or .npz file"),
+    "foreign": (b"x,y\n1,2\n", "not a .npy, .npz or .pdtensors file"),
     "cut data": (npy(ONES)[:-1], "cut short: the data needs 16 bytes, and 15 are left"),
     "cut archive": (npz(a=ONES)[:-30], "cut short"),
     "flipped bit": (npz(a=ONES).replace(b"\x80\x3f", b"\x81\x3f", 1), "array 'a'.*CRC"),
@@ -136,7 +136,7 @@ def test_a_missing_file_is_named(tmp_path):
     ("name", "tensors", "pattern"),
     [
         ("x.npy", {"a": ONES, "b": ONES}, "holds one tensor, not 2"),
-        ("x.txt", {"a": ONES}, "must be .npy or .npz"),
+        ("x.txt", {"a": ONES}, "must be .npy, .npz or .pdtensors"),
         ("x.npz", {"a\0b": ONES}, "null character"),
         ("x.npz", {"a" * 70_000: ONES}, "cannot be added"),
     ],
@@ -147,3 +147,28 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, name, tensors, pattern):
     with pytest.raises(proa.InputError, match=pattern):
         proa.write_tensors(tmp_path / name, tensors)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {name: "old"}
+
+
+def test_paddle_tensors_go_through_a_stream_one_by_one():
+    stream = io.BytesIO()
+    proa.write_tensor(stream, "Hello", proa.Ragged(np.array([[6, 8]], np.int32), [[0, 1]]))
+    expected = struct.pack("<IQ5sQQ2QQ2iiQ2i", 0, 5, b"Hello", 1, 16, 0, 1, 2, 1, 2, 2, 8, 6, 8)
+    assert stream.getvalue() == expected
+    proa.write_tensor(stream, "", np.float32([[1, 2], [3, 4]]).T)
+
+    stream.seek(0)
+    name, ragged = proa.read_tensor(stream)
+    assert (name, ragged.values.tolist(), ragged.offsets) == ("Hello", [[6, 8]], [[0, 1]])
+    assert proa.read_tensor(stream)[1].tolist() == [[1, 3], [2, 4]]
+    with pytest.raises(proa.InputError, match="cut short"):
+        proa.read_tensor(stream)
+
+
+@pytest.mark.parametrize(
+    ("size", "stored", "message"),
+    [(2, 4, "takes 8 bytes, but 4"), (2**30, 2**32, "cut short"), (-1, 0, "negative")],
+)
+def test_a_paddle_tensors_lengths_are_checked(size, stored, message):
+    record = struct.pack("<IQQQiiQ", 0, 0, 0, 1, size, 0, stored) + bytes(8)
+    with pytest.raises(proa.InputError, match=message):
+        proa.read_tensor(io.BytesIO(record))

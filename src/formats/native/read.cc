@@ -63,15 +63,15 @@ class GraphReader {
   Constraints& sizes() { return model_.graph.constraints(); }
 
   void ReadItem(ProtoReader& reader) {
-    if (reader.field() == graph::kParameters || reader.field() == graph::kParameterBytes) {
+    const uint32_t field = reader.field();
+    if (field == graph::kParameters || field == graph::kParameterBytes) {
       ModelInfo& info = model_.info;
-      (reader.field() == graph::kParameters ? info.parameters : info.parameter_bytes) =
-          reader.Int();
+      (field == graph::kParameters ? info.parameters : info.parameter_bytes) = reader.Int();
       return;
     }
     const std::string_view item = reader.Text();
     const auto key = [&] { return std::string(TextField(item, entry::kKey)); };
-    switch (reader.field()) {
+    switch (field) {
       case graph::kFormat: model_.info.format = item; return;
       case graph::kOperator: model_.info.operators[key()] = IntField(item, entry::kValue); return;
       case graph::kMetadata: model_.metadata[key()] = TextField(item, entry::kValue); return;
@@ -82,7 +82,7 @@ class GraphReader {
       case graph::kConstant: return ReadConstant(item);
       case graph::kNode: return ReadNode(item);
       case graph::kOutput: return ReadOutput(item);
-      default: Fail<UnsupportedError>("field {} of the graph is unknown", reader.field());
+      default: Fail<UnsupportedError>("field {} of the graph is unknown", field);
     }
   }
 

@@ -1,10 +1,10 @@
 #include "formats/onnx/external_data.h"
 
-#include <algorithm>
 #include <charconv>
 #include <system_error>
 
 #include "base/check.h"
+#include "formats/locate.h"
 
 namespace proa::core::onnx {
 namespace {
@@ -20,28 +20,13 @@ size_t Number(std::string_view text, std::string_view role, size_t fallback) {
   return value;
 }
 
-/// The file's real path. A symbolic link may lead out of the folder only to where the model's own
-/// file really is, which is how a download cache keeps a model's files in its store of blobs.
-Path Resolve(const Path& model, std::string_view location) {
-  const Path relative(location);
-  Require(relative.is_relative() && !relative.empty() && location.find('\0') == location.npos &&
-              std::ranges::count(relative, Path("..")) == 0,
-          "it must be a path within the model's folder");
-  const Path folder = std::filesystem::canonical(std::filesystem::absolute(model).parent_path());
-  Path file = std::filesystem::canonical(folder / relative);
-  Require(std::ranges::mismatch(folder, file).in1 == folder.end() ||
-              file.parent_path() == std::filesystem::canonical(model).parent_path(),
-          "a symbolic link leads out of the model's folder");
-  return file;
-}
-
 Bytes Read(const Path& model, const ExternalData& where, size_t size) {
   Require<UnsupportedError>(!model.empty(), "the model must be loaded from its path");
   const size_t offset = Number(where.offset, "offset", 0);
   const size_t length = Number(where.length, "length", size);
   Require(length == size, "the tensor takes {} bytes, but its length is {}", size, length);
   try {
-    Bytes bytes = ReadFile(Resolve(model, where.location), size, offset);
+    Bytes bytes = ReadFile(FileOfModel(model, where.location), size, offset);
     Require(bytes.size == size, "the file is cut short: it has {} of the {} bytes at offset {}",
             bytes.size, size, offset);
     return bytes;

@@ -217,11 +217,16 @@ void ConvertPRelu(Site& op, GraphBuilder& b) {
   }
   for (Dim& size : shape) size = b.sizes().Resolve(size);
   Value alpha = op.Input("Alpha");
-  // Paddle-Lite has an alpha for each item of the batch. If it has just one, they share it.
-  if (op.Flag("alpha_per_item") && mode == "element" && x.rank() > 0 && alpha.rank() > 0 &&
-      (alpha.rank() != x.rank() || alpha.dim(0) != 1)) {
-    shape[0] = x.dim(0);
-    alpha = compose::Sliced(b, compose::Flatten(b, alpha, 0, -1), 0, 0, Product(shape));
+  // Of several items in alpha, Paddle shares the first. Paddle-Lite takes one for each of the
+  // batch.
+  const bool is_per_item = op.Flag("alpha_per_item");
+  if (mode == "element" && x.rank() > 0 && alpha.rank() > 0) {
+    if (is_per_item && (alpha.rank() != x.rank() || alpha.dim(0) != 1)) {
+      shape[0] = x.dim(0);
+      alpha = compose::Sliced(b, compose::Flatten(b, alpha, 0, -1), 0, 0, Product(shape));
+    } else if (alpha.rank() == x.rank()) {
+      alpha = compose::Sliced(b, alpha, 0, 0, 1);
+    }
   }
   alpha = compose::Reshaped(b, alpha, std::move(shape));
   op.SetOutput(b.Apply(Binary{Binary::Fn::kPRelu}, {x, alpha}));

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include <system_error>
-#include "formats/locate.h"
 #include "formats/cursor.h"
+#include "formats/locate.h"
 #include "formats/paddle/program_desc.h"
 #include "formats/sniff.h"
 #include "formats/weights.h"

@@ -26,9 +26,10 @@ std::vector<Operand> ConvertSingle(const Single& single, GraphBuilder& b) {
   }
   std::vector<Binding> bindings;
   for (const auto& [slot, operands] : single.inputs) {
-    for (const auto& [value, lod] : operands) {
+    for (const auto& [value, lod, image_sides] : operands) {
       AddVariable(program, operation.inputs, slot);
-      bindings.push_back({.value = value, .lod = std::make_shared<Levels>(Levels{lod})});
+      bindings.push_back(
+          {.value = value, .lod = std::make_shared<Levels>(Levels{lod, image_sides})});
     }
   }
   for (const std::string& slot : single.outputs) {
@@ -44,8 +45,9 @@ std::vector<Operand> ConvertSingle(const Single& single, GraphBuilder& b) {
   std::vector<Operand> results;
   for (const Port& output : program.outputs) {
     const Binding& result = scope.Read(output.variable);
-    results.push_back({compose::Squeeze(b, result.value, result.dropped_if_one),
-                       result.lod && result.shows_lod ? result.lod->ends : Values()});
+    const Levels lod = result.lod && result.shows_lod ? *result.lod : Levels();
+    results.push_back(
+        {compose::Squeeze(b, result.value, result.dropped_if_one), lod.ends, lod.image_sides});
   }
   return results;
 }

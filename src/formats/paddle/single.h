@@ -13,6 +13,8 @@ namespace proa::core::paddle {
 struct Operand {
   Value value;
   Values lod = {};
+  /// As in Levels.
+  Values image_sides = {};
 };
 
 /// One operator, outside of any program.
