@@ -1,8 +1,10 @@
 """ONNX models of several kinds from the Hugging Face hub give ONNX Runtime's answers."""
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
+from onnx import helper
 from safetensors.numpy import load_file
 
 import proa
@@ -17,6 +19,7 @@ DINOV2 = Hub("facebook/dinov2-small", "model.safetensors")
 WHISPER_ENCODER = Hub("Xenova/whisper-tiny", "onnx/encoder_model.onnx")
 WHISPER_DECODER = Hub("Xenova/whisper-tiny", "onnx/decoder_model_merged.onnx")
 PIPER = Hub("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
+KOKORO = Hub("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
 
 
 class Pair:
@@ -91,3 +94,25 @@ def test_piper_speech_synthesizer(locate, rng):
     for lengths in ([9], [14, 6]):
         phonemes = rng.integers(14, 100, (len(lengths), max(lengths)))
         voice.run(input=phonemes, input_lengths=np.array(lengths), scales=scales)
+
+
+def test_kokoro_speech_synthesizer(locate, rng, tmp_path):
+    """The model turns its pitch into a sum of sines, and takes their spectrum's phase even where
+    that is only rounding error. ONNX Runtime's own optimization levels differ by 40% after that.
+    So the pitch is compared, and the rest of the model is given a spectrum."""
+    model = onnx.load(locate(KOKORO))
+    graph = model.graph
+    (joining,) = (node for node in graph.node if node.name.endswith("generator/Concat_3"))
+    joining.input[:] = ["spectrum"]
+    graph.input.append(
+        helper.make_tensor_value_info("spectrum", onnx.TensorProto.FLOAT, [1, 22, "frames"])
+    )
+    graph.output.append(helper.make_empty_tensor_value_info("/encoder/F0_proj/Conv_output_0"))
+    onnx.save(model, tmp_path / "model.onnx")
+    Pair(tmp_path / "model.onnx").run(
+        input_ids=np.array([[0, 50, 83, 54, 156, 57, 0]]),
+        style=rng.normal(0, 0.1, (1, 256)).astype(np.float32),
+        speed=np.float32([1]),
+        # These phonemes last 22,800 samples, and a frame starts at every fifth.
+        spectrum=rng.uniform(0, 1, (1, 22, 4561)).astype(np.float32),
+    )
