@@ -35,6 +35,13 @@ name. `proa ops` prints the same lists.
 Integer arithmetic wraps around. Dividing an integer by zero, or an index out of range, is an
 `InputError`. In sorting, a NaN ranks above all numbers and equal elements keep their order. A
 random operator gives the same numbers in every run, and in every turn of a loop.
+
+## ONNX's node tests
+
+ONNX Runtime 1.32 passes 1,575 of the node tests in `onnx` 1.24 whose inputs and outputs are tensors
+of NumPy's number types. proa passes 1,556 of those. It refuses 18, and in one is a step of float16
+off, since it does not round between operators. `tests/converters/test_onnx_node_tests.py` runs the
+node tests, and names the few that expect rounding errors or NumPy's random numbers.
 """
 
 KERNELS = """\

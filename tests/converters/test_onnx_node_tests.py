@@ -12,7 +12,7 @@ from onnx import TensorProto, numpy_helper
 
 import proa
 
-LEAST_SHARE = 0.93
+LEAST_SHARE = 0.95
 PLAIN_TYPES = {
     *(TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.BOOL),
     *(TensorProto.INT8, TensorProto.INT16, TensorProto.INT32, TensorProto.INT64),
