@@ -62,7 +62,7 @@ Value PaddedAlong(GraphBuilder& b, Value x, int64_t axis, const Dim& before, con
   Dims afters(x.rank(), 0);
   befores[axis] = before;
   afters[axis] = after;
-  return Padded(b, x, Pad::Mode::kConstant, std::move(befores), std::move(afters));
+  return Padded(b, x, Pad::Mode::kConstant, befores, afters);
 }
 
 /// Each tap of the first spatial axis convolves its own planes of the input, as one batch.
