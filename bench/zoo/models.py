@@ -68,6 +68,7 @@ DOCLAYOUT_RTDETR = Generated(
 )
 
 GESTURE = Published("fluid/gesture-rec/__model__")
+BLAZEFACE = Published("fluid/blazeface/__model__")
 LAC_SEG = Published("fluid/lac-seg/__model__")
 RUMOR_LSTM = Published("fluid/rumor-lstm/__model__")
 UCI_HOUSING = Published("fluid/uci-housing/__model__")

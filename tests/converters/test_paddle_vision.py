@@ -169,3 +169,11 @@ def test_padding_and_a_spelled_out_shuffle_leave_an_image_channels_last(tmp_path
 def test_a_size_that_a_shuffle_would_spill_into_the_batch_is_refused(load):
     with pytest.raises(proa.InputError, match="exported for one input size"):
         run(load(SHUFFLE, ".json"), np.ones((1, 3, 20, 12), np.float32))
+
+
+def test_paddle1_suppression_tells_images_apart_by_a_lod(load):
+    engine = load(op("multiclass_nms", **SUPPRESSION, translates=False))
+    (found,) = run(engine, *scene((2, 0, 1))[:2])
+    assert found.offsets == [[0, 2, 2, 3]]
+    (nothing,) = run(engine, *scene((0, 0))[:2])
+    assert (nothing.values.tolist(), nothing.offsets) == ([[-1]], [[0, 1]])
