@@ -87,8 +87,12 @@ class Order {
 std::unordered_set<const Node*> FindInPlaceUpdates(const Lowering& lowering) {
   // Values in memory that a loop owns, each with that loop.
   std::vector<std::pair<Value, Region>> owned;
+  std::unordered_set<const Node*> able;
   for (const LoweredUnit& unit : lowering) {
     const Node& node = *unit.nodes.back().node;
+    // An operator speaks only for its reference: other kernels count on separate outputs.
+    if (node.op.updates_in_place() && unit.nodes.back().choice.name == kPortable)
+      able.insert(&node);
     const auto* boundary = node.op.As<Boundary>();
     if (boundary == nullptr || boundary->kind != Kind::kLoop) continue;
     for (const Value carried : node.outputs) owned.emplace_back(carried, node.region);
@@ -106,8 +110,8 @@ std::unordered_set<const Node*> FindInPlaceUpdates(const Lowering& lowering) {
       const auto is_done = [&](const Use& other) {
         return &other == &use || order.IsDone(*other.node, writer);
       };
-      if (writer.op.updates_in_place() && writer.inputs[0] == use.value &&
-          order.LoopOf(writer) == loop && std::ranges::all_of(uses, is_done)) {
+      if (able.contains(&writer) && writer.inputs[0] == use.value && order.LoopOf(writer) == loop &&
+          std::ranges::all_of(uses, is_done)) {
         updates.insert(&writer);
         owned.emplace_back(writer.outputs[0], loop);
       }

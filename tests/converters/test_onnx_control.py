@@ -5,8 +5,8 @@ import pytest
 
 import proa
 from bench.engines import OnnxRuntime
-from tests.converters.onnx_control_cases import RECURRENCE, TEXTS, X, text
-from tests.converters.operands import assert_agrees
+from tests.converters.onnx_control_cases import RECURRENCE, TEXTS, THREE, X, text
+from tests.converters.operands import SIZES, assert_agrees, weights
 
 ONES = np.ones((1, 4), np.float32)
 
@@ -16,6 +16,28 @@ def test_agrees_with_onnx_runtime(case, tmp_path):
     path = tmp_path / "model.onnx"
     path.write_bytes(case.build().SerializeToString())
     assert_agrees(path, case.inputs, OnnxRuntime(path, threads=1).load())
+
+
+@pytest.mark.parametrize("case", TEXTS, ids=str)
+def test_a_saved_engine_gives_the_same_bits(case):
+    engine = proa.load(case.build().SerializeToString())
+    saved = proa.load(engine.to_bytes())
+    rng = np.random.default_rng(0)
+    for sizes in SIZES:
+        inputs = {name: operand.sample(rng, sizes) for name, operand in case.inputs.items()}
+        for name, actual in saved.run(inputs).items():
+            np.testing.assert_array_equal(actual, engine.run(inputs)[name], strict=True)
+
+
+def test_validation_sees_through_a_loop(tmp_path):
+    path = tmp_path / "model.onnx"
+    path.write_bytes(text("", RECURRENCE, turns=THREE, x=X).build().SerializeToString())
+    inputs = {"turns": np.array(3), "x": weights(64, 4)}
+    assert proa.validate(path, inputs)
+    # The tuned tanh is not exact.
+    strict = proa.validate(path, inputs, tolerance=0)
+    assert not strict
+    assert strict.culprit
 
 
 def load(source, **inputs):

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cpu/kernels.h"
+#include "formats/native/native.h"
 #include "ops/compose_math.h"
 #include "ops/control.h"
 #include "ops/flow.h"
@@ -122,10 +123,21 @@ struct Compiler {
   Dim turns;
 };
 
-class RandomControlFlow : public ::testing::TestWithParam<bool> {};
+enum class Route { kReference, kOptimized, kSaved };
+
+Plan PlanBy(Route route, Graph& graph) {
+  graph.EraseUnused();
+  if (route == Route::kReference) return MakePlan(graph, ChooseKernels(graph, {}));
+  Optimize(graph);
+  if (route == Route::kSaved) {
+    graph = native::Read(CopyBytes(native::Write({.graph = std::move(graph)}))).graph;
+  }
+  return MakePlan(graph, cpu::Lower(graph, cpu::ChooseIsa("")));
+}
+
+class RandomControlFlow : public ::testing::TestWithParam<Route> {};
 
 TEST_P(RandomControlFlow, AgreesWithAnInterpreter) {
-  const bool optimized = GetParam();
   for (int seed = 0; seed < 150; ++seed) {
     Network net(seed);
     const std::vector<Statement> program = RandomBlock(net.random, 0);
@@ -135,10 +147,8 @@ TEST_P(RandomControlFlow, AgreesWithAnInterpreter) {
     state = compiler.Build(program, state);
     state[kVariables] = lists::Concatenated(net.b, state[kVariables], 0);
     for (const Value value : state) net.Output(value);
-    optimized ? Optimize(net.graph) : net.graph.EraseUnused();
     SCOPED_TRACE(Format("seed {}\n{}", seed, ToString(net.graph)));
-    const Plan plan = MakePlan(net.graph, optimized ? cpu::Lower(net.graph, cpu::ChooseIsa(""))
-                                                    : ChooseKernels(net.graph, {}));
+    const Plan plan = PlanBy(GetParam(), net.graph);
     Context context(plan, nullptr);
 
     for (const int64_t turns : {3, 0, 1, 2}) {
@@ -158,7 +168,8 @@ TEST_P(RandomControlFlow, AgreesWithAnInterpreter) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Optimized, RandomControlFlow, ::testing::Bool());
+INSTANTIATE_TEST_SUITE_P(, RandomControlFlow,
+                         ::testing::Values(Route::kReference, Route::kOptimized, Route::kSaved));
 
 }  // namespace
 }  // namespace proa::core::testing

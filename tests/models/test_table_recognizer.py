@@ -41,6 +41,15 @@ def test_a_run_depends_on_neither_the_threads_nor_earlier_runs(source, locate):
         np.testing.assert_array_equal(actual, expected, strict=True)
 
 
+@FORMS
+def test_a_saved_engine_gives_the_same_bits(source, locate):
+    engine = proa.load(locate(source))
+    inputs = tables(2, 3, 96, 160)
+    saved = proa.load(engine.to_bytes())
+    for actual, expected in zip(run(saved, inputs), run(engine, inputs), strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
 def test_the_decoder_stops_at_the_end_token(locate, tmp_path):
     """Generated weights never choose that token, so the program is made to end at another."""
     path = locate(models.SLANET_PIR)
