@@ -63,7 +63,7 @@ ACTIVATIONS = [
     op("celu", X=ROWS, alpha=0.4),
     op("elu", X=ROWS, alpha=0.4),
     op("gelu", X=ROWS, approximate=True),
-    op("hard_shrink", X=TIES, threshold=1.5),
+    op("hard_shrink", X=TIES, threshold=1.5, only=2),
     op("hard_sigmoid", X=ROWS, slope=0.3, offset=0.4),
     op("leaky_relu", X=ROWS, alpha=0.3),
     op("logit", X=FRACTIONS, eps=0.2),
@@ -150,6 +150,7 @@ LOGIC = [
     op("equal_all", X=WHOLE, Y=WHOLE),
     op("equal_all", X=integers(1, 2, "h"), Y=integers(1, 2, "w")),
     op("is_empty", X=op("slice", Input=ROWS, axes=[0], starts=[1], ends=[9])),
+    op("masked_fill", x=ROWS, mask=booleans("w"), value=floats(), only=3),
     op("where", Condition=booleans("n", "w"), X=ROWS, Y=floats("n", "w")),
 ]
 
@@ -194,6 +195,7 @@ CALLS = [
         for dtype in (np.float64, np.int32)
     ),
     call("functions in float64", functions, typed(ROWS, np.float64)),
+    call("hard shrink", lambda x: F.hardshrink(x, 1.5), TIES, only=3),
     call("rrelu", lambda x: F.rrelu(x, 0.1, 0.5, training=False), ROWS, only=3),
     call("clip", lambda x: [paddle.clip(x, 0, 1), paddle.clip(x, min=0)], X),
     call("clip integers", lambda x: [paddle.clip(x, min=0), paddle.clip(x, max=2)], WHOLE),
@@ -234,4 +236,5 @@ OPS += [
     in_float16("arg_max", lambda x: x.argmax(1), axis=1),
 ]
 
-COVERED = {"assert"}
+# Paddle cannot write an rrelu for inference as ProgramDesc, and prunes an assert that it saves.
+COVERED = {"assert", "rrelu"}

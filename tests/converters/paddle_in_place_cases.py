@@ -30,10 +30,15 @@ def in_place(names, *arguments, x=X, keeps_type=True):
 
 
 def overwritten(x):
-    constant, filled = x * 2, x * 3
-    _C_ops.assign_value_(constant, [4, 3], paddle.float32, [1.5] * 12, paddle.CPUPlace())
-    _C_ops.full_(filled, [4, 3], 2.5, paddle.float32, paddle.CPUPlace())
-    return constant + x, filled + x
+    place = paddle.CPUPlace()
+    listed = _C_ops.assign_value_(x * 2, [4, 3], paddle.float32, [1.5] * 12, place)
+    filled = _C_ops.full_(x * 3, [4, 3], 2.5, paddle.float32, place)
+    return listed + x, filled + x
+
+
+def not_in_place(x):
+    """The Python API writes only the other form of these."""
+    return _C_ops.share_data(x * 2) + 1, _C_ops.set_value(x, [1], [3], [1], [0], [], [], [1], [0.5])
 
 
 CALLS = [
@@ -64,4 +69,5 @@ CALLS = [
         "index_put", lambda x, i: _C_ops.index_put_(x * 2, [i], x[0], True), X, ROW_NUMBERS, only=3
     ),
     call("assign_value full", overwritten, X, only=3),
+    call("set_value share_data", not_in_place, X, only=3),
 ]

@@ -161,6 +161,12 @@ CALLS = [
         lambda x: x + 0 * paddle.empty([5], "int64") * paddle.empty_like(x),
         integers(0, 9, "n", 5),
     ),
+    call(
+        "empty like",
+        lambda x: x + 0 * paddle._C_ops.empty_like(x, x.dtype, paddle.CPUPlace()),
+        WHOLE,
+        only=3,
+    ),
     call("infinity", lambda x: paddle.minimum(x, paddle.full([], np.inf)), X),
     call("literal", lambda x: x + paddle.assign(weights(3, 1, 1)), X),
     call("ranges", ranges, X),

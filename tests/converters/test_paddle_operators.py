@@ -111,15 +111,15 @@ def test_program_desc_of_paddle3(case, save):
 
 def untested(form, programs):
     covered = COVERED.union(*map(paddle_models.operators_in, programs))
-    return set(report("ops")["operators"][form]) - covered
+    return " ".join(sorted(set(report("ops")["operators"][form]) - covered))
 
 
 def test_every_program_desc_operator_has_a_case(save, save_in_paddle2):
     programs = [save_in_paddle2(case)[0] for case in CASES if case.only != 3]
     programs += [save(c).with_suffix(".pdmodel") for c in filter(saves_program_desc, CASES)]
-    assert untested("paddle", programs) == set()
+    assert untested("paddle", programs) == ""
 
 
 def test_every_pir_operator_has_a_case(save):
     programs = [save(case).with_suffix(".json") for case in CASES if saves_pir(case)]
-    assert untested("pir", programs) == set()
+    assert untested("pir", programs) == ""

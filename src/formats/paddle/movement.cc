@@ -154,7 +154,7 @@ void ConvertPad(Site& op, GraphBuilder& b) {
   Dims before;
   Dims after;
   for (size_t i = 0; i < amounts.size(); ++i) (i % 2 == 0 ? before : after).push_back(amounts[i]);
-  op.SetOutput(compose::Padded(b, x, Pad::Mode::kConstant, std::move(before), std::move(after),
+  op.SetOutput(compose::Padded(b, x, Pad::Mode::kConstant, before, after,
                                op.Number("pad_value", x.dtype())));
 }
 

@@ -39,8 +39,7 @@ std::pair<Value, Value> AlignedOperands(Site& op, GraphBuilder& b) {
 
 Value ListedValues(Site& op, GraphBuilder& b, DType dtype) {
   Tensor values(DType::kInt64, {0});
-  for (const std::string_view name : {"bool_values", "fp16_values", "fp32_values", "fp64_values",
-                                      "int32_values", "int64_values", "values"}) {
+  for (const std::string_view name : kValueLists) {
     const auto keep = [&](const auto& list) {
       if (!list.empty()) values = TensorOf(list, {std::ssize(list)});
     };

@@ -12,8 +12,12 @@ namespace proa::core::paddle {
 /// X and Y of an elementwise operator, with `axis` applied, so that they broadcast by NumPy's rule.
 std::pair<Value, Value> AlignedOperands(Site& op, GraphBuilder& b);
 
-/// A constant from the attribute `values`, or the list for its dtype that older exporters wrote. It
-/// has the attribute `shape` if there is one.
+/// The attributes that may list a constant's elements. Older exporters have one for each dtype.
+inline constexpr std::string_view kValueLists[] = {"bool_values", "fp16_values",  "fp32_values",
+                                                   "fp64_values", "int32_values", "int64_values",
+                                                   "values"};
+
+/// A constant from one of those, with the attribute `shape` if there is one.
 Value ListedValues(Site& op, GraphBuilder& b, DType dtype);
 
 /// A constant of rank 0, from a number that an attribute spells out.

@@ -115,7 +115,6 @@ Signatures ProductSignatures() {
       {"dot", "dot", "X Y"},
       {"einsum", "einsum", "Operands"},
       {"inverse", "inverse", "Input", "", "Output"},
-      {"legacy_matmul", "matmul", "X Y", "transpose_x transpose_X transpose_y transpose_Y"},
       {"linear_v2", "linear_v2", "X Y Bias"},
       {"matmul", "matmul_v2", "X Y", "transpose_x trans_x transpose_y trans_y"},
       {"matmul_with_flatten", "mul", "X Y"},

@@ -78,8 +78,8 @@ void ConvertSetValue(Site& op, GraphBuilder& b) {
   const Value x = op.Input("Input");
   Value value = op.Optional("ValueTensor");
   if (value) {
-    op.Ignore({"bool_values", "fp16_values", "fp32_values", "fp64_values", "int32_values",
-               "int64_values", "shape", "values"});
+    op.Ignore({"shape"});
+    for (const std::string_view name : kValueLists) op.Ignore({name});
   } else {
     value = ListedValues(op, b, x.dtype());
   }
