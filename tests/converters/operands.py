@@ -3,8 +3,10 @@
 In a case, an array is a constant of the model and a `Fed` is one of its inputs.
 """
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -78,14 +80,17 @@ def assert_agrees(model, inputs, oracle, all_sizes=SIZES):
     """`inputs` maps names to `Fed`s, and `oracle` such arrays to a list of outputs."""
     import proa  # Paddle 2.6 builds the cases too, in an environment without it.
 
+    def run(engine, arrays):
+        outputs = engine.run(arrays).items()
+        return {name: y.values if isinstance(y, proa.Ragged) else y for name, y in outputs}
+
     engine = proa.load(model, threads=1)
     rng = np.random.default_rng(0)
     for sizes in all_sizes:
         arrays = {name: operand.sample(rng, sizes) for name, operand in inputs.items()}
-        outputs = [
-            y.values if isinstance(y, proa.Ragged) else y for y in engine.run(arrays).values()
-        ]
-        for actual, expected in zip(outputs, oracle(arrays), strict=True):
+        outputs = run(engine, arrays)
+        answers = dict(zip(outputs, oracle(arrays), strict=True))
+        for actual, expected in zip(outputs.values(), answers.values(), strict=True):
             assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), sizes
             if expected.dtype == np.float16:
                 np.testing.assert_array_max_ulp(actual, expected, 1)
@@ -93,3 +98,13 @@ def assert_agrees(model, inputs, oracle, all_sizes=SIZES):
                 np.testing.assert_allclose(actual, expected, 1e-4, 2e-5, err_msg=str(sizes))
             else:
                 np.testing.assert_array_equal(actual, expected, err_msg=str(sizes))
+
+    # Once is enough to know that the validator and a saved engine take the model too.
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        if isinstance(model, bytes):
+            Path(file.name).write_bytes(model)
+            model = file.name
+        validation = proa.validate(model, arrays, answers, threads=1)
+    assert validation, validation.message
+    for name, again in run(proa.load(engine.to_bytes(), threads=1), arrays).items():
+        np.testing.assert_array_equal(again, outputs[name], "the saved engine", strict=True)

@@ -53,6 +53,13 @@ def test_the_thread_count_changes_no_bit(subject):
             np.testing.assert_array_equal(actual, expected[name], f"{threads} threads", strict=True)
 
 
+def test_a_saved_engine_gives_the_same_bits(subject):
+    inputs = subject.case.inputs(subject.case.shapes.middle)
+    expected = subject.engine.run(inputs)
+    for name, actual in proa.load(subject.engine.to_bytes()).run(inputs).items():
+        np.testing.assert_array_equal(actual, expected[name], strict=True)
+
+
 def test_agrees_on_every_instruction_set(subject):
     inputs = subject.case.inputs(subject.case.shapes.middle)
     expected = subject.expected(inputs)
