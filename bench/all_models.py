@@ -2,12 +2,13 @@
 
 from bench.suite import ROWS, Row
 from bench.zoo import models
-from bench.zoo.inputs import Blobs, Content, Features, Shape, Shapes
+from bench.zoo.inputs import AlignedWords, Blobs, Content, Features, Shape, Shapes, Words
 from bench.zoo.models import BLOBS, LINE, PAGE
 from bench.zoo.sources import Published, Source
 
 PAGE_SIZE = (1, 3, 640, 640)
 LINES = (6, 3, 48, 320)
+SLOTS = AlignedWords({str(slot): 10**6 for slot in range(2, 410)})
 MASK_CLASSIFIER_INPUT = Blobs("@HUB_pyramidbox_lite_mobile_mask@image")
 
 
@@ -47,10 +48,21 @@ ALL_MODELS = {
         _row("mtcnn-pnet", models.MTCNN_PNET, BLOBS, (1, 3, 288, 384)),
         _row("mtcnn-rnet", models.MTCNN_RNET, BLOBS, (64, 3, 24, 24)),
         _row("lac-paddlenlp", models.LAC_PADDLENLP, models.CHARACTERS, (8, 32)),
-        _row("blazeface", "fluid/blazeface/__model__", Blobs("image"), (1, 3, 480, 640)),
+        _row(
+            "lac-fluid-rank", models.LAC_RANK, AlignedWords({"word": 58224, "entity": 5}), (8, 32)
+        ),
+        _row("slot-dnn", models.SLOT_DNN, SLOTS, (32, 3)),
+        _row(
+            "blazeface",
+            "fluid/blazeface/__model__",
+            Blobs("image"),
+            (1, 3, 480, 640),
+            near_ties=True,
+        ),
         _row("gesture-rec", models.GESTURE, Blobs("img"), (1, 3, 224, 224)),
         _row("uci-housing", models.UCI_HOUSING, Features("x"), (64, 13)),
         # No peer reads Paddle-Lite's files.
+        _row("lite-lac", "lite/lac-v0/model.nb", Words(8000), (8, 32)),
         _row(
             "lite-face-two-file",
             "lite/face-detect-two-file/__model__.nb",

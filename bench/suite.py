@@ -24,8 +24,8 @@ class Row:
     # The (engine, form) pairs whose answers are known to differ from the model's own runtime's.
     # They are left out, and the report says so. Any other difference fails the run.
     known_wrong: tuple[tuple[str, str], ...] = ()
-    # Generated weights leave NMS and top-k with near-ties, so answers cannot be compared. The tests
-    # compare what enters those operators.
+    # Where NMS or top-k ranks scores that nearly tie, answers cannot be compared in order. The
+    # tests compare those models in other ways.
     near_ties: bool = False
     # For a row that is no model file, those that take the place of ENGINES.
     own_engines: tuple[type[Engine], ...] = ()

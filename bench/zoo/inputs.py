@@ -180,6 +180,21 @@ def ragged_offsets(shape: Shape, rng: Generator) -> Array:
 
 
 @dataclass(frozen=True)
+class AlignedWords:
+    """Several ragged inputs whose sentences are equally long, by the size of their vocabularies."""
+
+    vocabularies: dict[str, int]
+
+    def __call__(self, shape: Shape, rng: Generator) -> Inputs:
+        offsets = ragged_offsets(shape, rng)
+        inputs = {}
+        for name, vocabulary in self.vocabularies.items():
+            inputs[name] = rng.integers(0, vocabulary, (offsets[-1], 1))
+            inputs[name + LOD] = offsets
+        return inputs
+
+
+@dataclass(frozen=True)
 class Words:
     """A ragged batch of random sentences."""
 
