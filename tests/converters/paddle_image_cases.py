@@ -104,6 +104,7 @@ COUNTINGS = [*KINDS, {"pooling_type": "avg", "exclusive": False}]
 WITH_MASK = {"Out": 1, "Mask": 1}
 
 POOLS = [
+    op("lp_pool2d", x=X, kernel_size=[3, 2], pooling_type="lp", norm_type=2.0, only=3),
     *(
         op("pool2d", X=X, ksize=[3, 4], ceil_mode=ceil_mode, **kind, **window)
         for kind, window, ceil_mode in product(COUNTINGS, WINDOWS, (False, True))

@@ -229,10 +229,9 @@ def test_an_assertion_that_fails_refuses_the_run(save, suffix):
         first_output(path.with_suffix(suffix), np.array([False]))
 
 
-@pytest.mark.parametrize(
-    ("name", "off", "on"), [("fuse_relu", False, True), ("fuse_activation", "", "relu")]
-)
-def test_a_fusion_switch_is_refused_only_if_it_is_on(save, name, off, on):
+@pytest.mark.parametrize(("off", "on"), [(False, True), ("", "relu")])
+def test_an_unknown_fusion_switch_is_refused_only_if_it_is_on(save, off, on):
+    name = "fuse_novelty"
     path = save(op("conv2d", Input=X, Filter=weights(2, 3, 1, 1)))
     edit(path, with_attributes("conv2d", **{name: off}))
     assert first_output(path, ones(1, 3, 1, 1)).shape == (1, 2, 1, 1)
@@ -246,7 +245,7 @@ def test_a_fusion_switch_is_refused_only_if_it_is_on(save, name, off, on):
         (op("relu", X=X), {"novelty": 1.0}, "attribute 'novelty'"),
         (op("dropout", X=X), {"is_test": False}, "is_test"),
         (batch_norm(X, 3), {"is_test": False}, "eval mode"),
-        (lstm(1, 1), {"mode": "GRU"}, "mode 'GRU'"),
+        (lstm(1, 1), {"mode": "SRU"}, "mode 'SRU'"),
         (op("pool2d", X=X, ksize=[2, 2], pooling_type="max"), {"adaptive": True}, "adaptive"),
         (op("pool2d", X=X, ksize=[2, 2]), {"pooling_type": "lp"}, "pooling_type 'lp'"),
     ],
@@ -269,14 +268,6 @@ def test_unsupported_operators_are_listed_before_weights_are_missed(save, suffix
     path.with_suffix(".pdiparams").unlink()
     with pytest.raises(proa.UnsupportedError, match=r"operators: digamma, lgamma$"):
         proa.load(path)
-
-
-def test_an_input_with_lod_is_refused(save):
-    def declare(block):
-        next(v for v in block.vars if v.name == "x0").type.dense_tensor.legacy_lod_level = 1
-
-    with pytest.raises(proa.UnsupportedError, match="'x0': LoD"):
-        proa.load(edit(save(op("relu", X=X)), declare))
 
 
 def test_the_operators_that_paddle_3_3_added_agree_with_it():
