@@ -36,4 +36,5 @@ def test_lstm_with_the_batch_first_agrees_with_the_reference():
 
 def test_every_operator_has_a_case():
     covered = set().union(*(case.types() for case in [*CASES, *GENERAL, *TEXTS]))
+    covered.add("com.microsoft.DynamicQuantizeLSTM")  # In tests/quantization.
     assert covered == set(report("ops")["operators"]["onnx"])

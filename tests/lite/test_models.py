@@ -9,6 +9,9 @@ from PIL import Image
 
 import proa
 from bench import paddle2
+from ppocr.detection import Detector
+from ppocr.models import Model
+from ppocr.recognition import Recognizer
 from tests.build_tree import ROOT
 
 PICTURES = {
@@ -18,6 +21,7 @@ PICTURES = {
     "scene": "scene-ch/test.jpg",
     "word": "word-ch/word_1.jpg",
 }
+RECOGNIZER, KEYS = "ppocr-mobile-v2-rec-int8", "ppocr_keys_v1.txt"
 SENTENCES = ["百度是一家高科技公司", "今天天气很好"]
 # The pictures of a batch, and their height and width. One detector has its batch size built in.
 BATCHES = {
@@ -76,7 +80,10 @@ def expected(shared_models, tmp_path_factory):
 @pytest.mark.parametrize(("name", "size"), CASES)
 def test_agrees_with_paddle(name, size, shared_models, expected):
     engine = proa.load(shared_models / "lite" / name)
-    outputs = run(engine, *batch_of(shared_models, name, size))
+    batch = batch_of(shared_models, name, size)
+    outputs = run(engine, *batch)
+    for saved, output in zip(run(proa.load(engine.to_bytes()), *batch), outputs, strict=True):
+        np.testing.assert_array_equal(saved, output)
     if name.endswith("int8"):
         # A last bit can tip a value into the next level, and layer by layer others follow. Two
         # runs then differ as two independent roundings do: by up to the sum of their errors.
@@ -92,15 +99,8 @@ def test_every_model_is_checked(shared_models):
     assert {folder.name for folder in (shared_models / "lite").iterdir()} == set(BATCHES)
 
 
-@pytest.fixture(scope="module")
-def ocr(shared_models):
-    """The INT8 detector, classifier and recognizer."""
-    folders = [f"ppocr-mobile-v2-{part}-int8" for part in ("det", "cls", "rec")]
-    return [proa.load(shared_models / "lite" / folder) for folder in folders]
-
-
-def read_line(models, recognizer, x):
-    keys = models / "lite" / "ppocr-mobile-v2-rec-int8" / "ppocr_keys_v1.txt"
+def read_line(models, x):
+    recognizer, keys = proa.load(models / "lite" / RECOGNIZER), models / "lite" / RECOGNIZER / KEYS
     alphabet = ["", *keys.read_text(encoding="utf-8").splitlines(), " "]
     classes = run(recognizer, x)[0][0].argmax(axis=1)
     return "".join(alphabet[index] for index, _ in itertools.groupby(classes))
@@ -109,20 +109,27 @@ def read_line(models, recognizer, x):
 @pytest.mark.parametrize(
     ("picture", "text"), [("joint", "JOINT"), ("pain", "PAIN"), ("word", "韩国小馆")]
 )
-def test_the_int8_recognizer_reads(picture, text, shared_models, ocr):
-    assert read_line(shared_models, ocr[2], pixels(shared_models, picture, 32)) == text
+def test_the_int8_recognizer_reads(picture, text, shared_models):
+    assert read_line(shared_models, pixels(shared_models, picture, 32)) == text
 
 
-@pytest.mark.parametrize("picture", ["joint", "pain", "word"])
-def test_the_int8_classifier_tells_which_way_is_up(picture, shared_models, ocr):
+# The float32 classifier too takes the picture of "JOINT" to be upside down.
+@pytest.mark.parametrize("picture", ["pain", "word"])
+def test_the_int8_classifier_tells_which_way_is_up(picture, shared_models):
     upright = pixels(shared_models, picture, 48, 192)
-    (scores,) = run(ocr[1], np.concatenate([upright, upright[:, :, ::-1, ::-1]]))
+    classifier = proa.load(shared_models / "lite" / "ppocr-mobile-v2-cls-int8")
+    (scores,) = run(classifier, np.concatenate([upright, upright[:, :, ::-1, ::-1]]))
     assert scores.argmax(axis=1).tolist() == [0, 1]
 
 
-def test_the_int8_detector_finds_a_word_on_a_page(shared_models, ocr):
-    word = pixels(shared_models, "word", 32, 128)
-    page = np.pad(word, [(0, 0), (0, 0), (96, 32), (32, 96)], "median")
-    rows, columns = np.nonzero(run(ocr[0], 2 * page)[0][0, 0] > 0.3)
-    assert 96 <= rows.min() < rows.max() < 128
-    assert 32 <= columns.min() < 64 < 128 < columns.max() < 160
+def test_the_int8_detector_and_recognizer_read_a_photograph(shared_models):
+    folder = shared_models / "lite"
+    detector = Detector(Model.load(folder / "ppocr-mobile-v2-det-int8", threads=None))
+    recognizer = Recognizer(
+        Model.load(folder / RECOGNIZER, threads=None), folder / RECOGNIZER / KEYS
+    )
+    with Image.open(shared_models / "images" / PICTURES["scene"]) as photograph:
+        bgr = np.array(photograph.convert("RGB"))[..., ::-1].copy()
+    lines = [recognizer.read(bgr, box).text for box in detector.find_lines(bgr)]
+    assert lines[:2] == ["纯臻营养护发素", "产品信息/参数"]
+    assert lines[-1] == "发足够的滋养"

@@ -6,7 +6,10 @@ import subprocess
 import numpy as np
 import paddle
 import pytest
+from paddle import nn
 from paddle.base import core
+from paddle.quantization import QAT, QuantConfig
+from paddle.quantization.quanters import FakeQuanterWithAbsMaxObserver
 
 import proa
 from bench import paddle2
@@ -75,6 +78,24 @@ def test_agrees_once_paddle_3_has_translated_it_to_pir(form, models, tmp_path):
     assert_within_rounding(*outputs(folder), np.load(models / "float" / "y.npy"))
 
 
+def test_agrees_with_a_model_that_paddle_3_quantized(tmp_path):
+    x = np.random.default_rng(0).uniform(-4, 4, (8, 3, 6, 6)).astype(np.float32)
+    with paddle.base.dygraph.guard():
+        paddle.seed(0)
+        network = nn.Sequential(nn.Conv2D(3, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(128, 10))
+        unquantized = network(paddle.to_tensor(x)).numpy()
+        config = QuantConfig(FakeQuanterWithAbsMaxObserver(), FakeQuanterWithAbsMaxObserver())
+        network = QAT(config).quantize(network)
+        network(paddle.to_tensor(x))
+        network.eval()
+        expected = network(paddle.to_tensor(x)).numpy()
+        spec = paddle.static.InputSpec([None, *x.shape[1:]], name="x")
+        paddle.jit.save(network, str(tmp_path / "model"), [spec])
+    (actual,) = proa.load(tmp_path / "model.json").run({"x": x}).values()
+    assert_within_rounding(actual, expected, unquantized)
+
+
+@pytest.mark.slow
 def test_the_published_mobilenet_that_was_prepared_for_onednn(locate):
     """PaddleSlim left its layers in float32, each with a fused bias and activation."""
     engine = proa.load(locate(zoo.MOBILENET_INT8))
