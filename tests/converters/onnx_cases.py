@@ -156,13 +156,32 @@ REDUCTIONS = [
 ]
 
 
-def lstms(direction, count):
-    required = floats("w", "n", 5), weights(count, 12, 5), weights(count, 12, 3)
-    bias, lengths = weights(count, 24), integers(1, 6, "n", dtype=np.int32)
-    hidden, cell = floats(count, "n", 3), floats(count, "n", 3)
+def recurrent_layers(direction, count):
+    lengths, hidden = integers(1, 6, "n", dtype=np.int32), floats(count, "n", 3)
+
+    def layer(op, gates, *optional, **attributes):
+        required = floats("w", "n", 5), weights(count, 3 * gates, 5), weights(count, 3 * gates, 3)
+        outputs = 3 if op == "LSTM" else 2
+        attributes |= {"direction": direction, "hidden_size": 3}
+        return node(op, *required, *optional, outputs=outputs, **attributes)
+
+    cell = floats(count, "n", 3)
     return [
-        node("LSTM", *required, *optional, outputs=3, direction=direction, hidden_size=3)
-        for optional in [(), (bias, lengths, hidden, cell), (bias, None, None, cell)]
+        layer("LSTM", 4),
+        layer("LSTM", 4, weights(count, 24), lengths, hidden, cell, weights(count, 9)),
+        layer("LSTM", 4, weights(count, 24), None, None, cell, clip=0.8, input_forget=1),
+        layer(
+            "LSTM",
+            4,
+            activations=["HardSigmoid", "Tanh", "LeakyRelu"] * count,
+            activation_alpha=[0.3, 0.1] * count,
+            activation_beta=[0.4] * count,
+        ),
+        layer("GRU", 3),
+        layer("GRU", 3, weights(count, 18), lengths, hidden),
+        layer("GRU", 3, weights(count, 18), lengths, hidden, linear_before_reset=1),
+        layer("RNN", 1, weights(count, 6), lengths, hidden),
+        layer("RNN", 1, activations=["Relu"] * count, clip=0.8),
     ]
 
 
@@ -176,9 +195,9 @@ PRODUCTS = [
     node("Gemm", floats("n", 6), weights(5, 6), weights(5), transB=1, opset=7),
     node("Gemm", floats(6, "n"), floats(6, "w"), floats("n", 1), transA=1, alpha=0.5, beta=-2.0),
     node("Gemm", floats("n", 6), weights(6, 5), weights(1, 5), beta=0.0),
-    *lstms("forward", 1),
-    *lstms("reverse", 1),
-    *lstms("bidirectional", 2),
+    *recurrent_layers("forward", 1),
+    *recurrent_layers("reverse", 1),
+    *recurrent_layers("bidirectional", 2),
 ]
 
 CASES = ELEMENTWISE + SOURCES + MOVEMENT + REDUCTIONS + PRODUCTS + onnx_image_cases.CASES

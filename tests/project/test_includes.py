@@ -42,4 +42,6 @@ def test_an_interface_uses_only_the_public_headers(folder):
 
 def test_public_headers_need_only_the_standard_library():
     paths = {path for _, path in includes("include")}
-    assert [path for path in paths if not re.fullmatch(r"proa/\w+\.h|[a-z_]+", path)] == []
+    assert [
+        path for path in paths if not re.fullmatch(r"proa/\w+\.h|[a-z_]+|std\w+\.h", path)
+    ] == []
