@@ -19,6 +19,11 @@ def _row(
     return Row(name, (source,), content, Shapes(*shape), target=1, near_ties=near_ties)
 
 
+def _lite_ocr_row(task: str, content: Content, shape: Shape) -> Row:
+    file = f"lite/ppocr-mobile-v2-{task}-int8/ch_ppocr_mobile_v2.0_{task}_slim_opt.nb"
+    return _row(f"lite-{task}-int8", file, content, shape)
+
+
 ALL_MODELS = {
     row.name: row
     for row in (
@@ -82,18 +87,8 @@ ALL_MODELS = {
             MASK_CLASSIFIER_INPUT,
             (1, 3, 128, 128),
         ),
-        *(
-            _row(
-                f"lite-{task}-int8",
-                f"lite/ppocr-mobile-v2-{task}-int8/ch_ppocr_mobile_v2.0_{task}_slim_opt.nb",
-                content,
-                shape,
-            )
-            for task, content, shape in [
-                ("cls", BLOBS, (1, 3, 48, 192)),
-                ("det", PAGE, PAGE_SIZE),
-                ("rec", LINE, (1, 3, 32, 320)),
-            ]
-        ),
+        _lite_ocr_row("cls", BLOBS, (1, 3, 48, 192)),
+        _lite_ocr_row("det", PAGE, PAGE_SIZE),
+        _lite_ocr_row("rec", LINE, (1, 3, 32, 320)),
     )
 }

@@ -43,7 +43,7 @@ class Engine(ABC):
 
 class Proa(Engine):
     name = "proa"
-    forms = ("onnx", "paddle", "lite")
+    forms: ClassVar[tuple[str, ...]] = ("onnx", "paddle", "lite")
 
     def prepare(self) -> None:
         import proa

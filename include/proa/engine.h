@@ -73,7 +73,7 @@ struct OutputBuffer {
 
 /// What the model's files hold.
 struct ModelInfo {
-  /// "paddle" (ProgramDesc), "pir", "onnx", or "builder" for a network made in code. A saved
+  /// "paddle" (ProgramDesc), "pir", "lite", "onnx", or "builder" for a network made in code. A saved
   /// engine reports its source model.
   std::string format;
   /// How often each operator occurs, under the format's own names.

@@ -111,10 +111,11 @@ TEST_F(Locate, FindsCombinedWeightsOfPaddle1) {
   EXPECT_EQ(FormatOf("__params__"), "paddle");
 }
 
-TEST_F(Locate, RefusesAFilePerVariable) {
+TEST_F(Locate, FindsAFilePerVariable) {
   Write("__model__", ProgramDesc());
   Write("w", Weights());
-  EXPECT_THAT(Reading(""), Refused<UnsupportedError>("__model__", "file per variable"));
+  EXPECT_EQ(FormatOf(""), "paddle");
+  EXPECT_EQ(FormatOf("w"), "paddle");
 }
 
 TEST_F(Locate, NamesWhatIsMissing) {
