@@ -2,6 +2,7 @@
 
 #include "proa/plugin.h"
 
+#include <algorithm>
 #include <deque>
 
 #include "base/check.h"
