@@ -56,9 +56,10 @@ class ProaGru(Proa):
 class OnnxRuntimeGru(OnnxRuntime):
     forms = ("weights",)
 
-    def load(self) -> Run:
+    def prepare(self) -> None:
         from onnx import TensorProto, helper, numpy_helper
 
+        super().prepare()
         # ONNX has the same three gates in the reverse order.
         weights = [
             numpy_helper.from_array(array[::-1].reshape(1, -1, GRU_WIDTH), name)
@@ -80,8 +81,13 @@ class OnnxRuntimeGru(OnnxRuntime):
         output = helper.make_tensor_value_info("y", TensorProto.FLOAT, None)
         graph = helper.make_graph([node], "gru", inputs, [output], weights)
         model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 14)])
-        session = self._session(model.SerializeToString(), self._options)
-        return lambda given: list(session.run(None, {x.name: given[x.name] for x in inputs}))
+        self._bytes = model.SerializeToString()
+
+    def load(self) -> Run:
+        session = self._session(self._bytes, self._options)
+        return lambda given: list(
+            session.run(None, {name: given[name] for name in ("padded", "lengths")})
+        )
 
     def comparable(self, inputs: Inputs, outputs: list[Array]) -> list[Array]:
         (padded,) = outputs

@@ -73,8 +73,8 @@ struct OutputBuffer {
 
 /// What the model's files hold.
 struct ModelInfo {
-  /// "paddle" (ProgramDesc), "pir", "lite", "onnx", or "builder" for a network made in code. A saved
-  /// engine reports its source model.
+  /// "paddle" (ProgramDesc), "pir", "lite", "onnx", or "builder" for a network made in code. A
+  /// saved engine reports its source model.
   std::string format;
   /// How often each operator occurs, under the format's own names.
   std::map<std::string, int64_t> operators;

@@ -20,6 +20,14 @@ void RequireWithinMemory(size_t bytes) {
                       bytes >> 20, installed >> 20);
 }
 
+/// Faulting in small pages would be half of a large model's load.
+void AskForHugePages(void* data, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, data, bytes) != nullptr) {
+    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<void> AllocateAligned(size_t bytes) {
@@ -30,6 +38,7 @@ std::shared_ptr<void> AllocateAligned(size_t bytes) {
   void* data = std::malloc(space);
   Require<LimitError>(data != nullptr, "cannot allocate {} bytes", bytes);
   std::shared_ptr<void> block(data, std::free);
+  AskForHugePages(data, bytes);
   return {std::move(block), std::align(kAlignment, bytes, data, space)};
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include <functional>
 #include "graph/enum_fields.h"
 #include "ops/scalars.h"
 #include "tensor/elements.h"
@@ -191,6 +192,11 @@ TensorType Binary::Infer(const Operands& in) const {
 }
 
 void Binary::Reference(const Call& call) const {
+  // Folding a scale into a layer is most of a large model's arithmetic at load.
+  if (fn == Fn::kMul && call.outputs[0].dtype == DType::kFloat32) {
+    return ForEachRow(call, /*threaded=*/false,
+                      [](const Row& row) { Zip<float>(row, std::multiplies<float>()); });
+  }
   VisitComputable(call.outputs[0].dtype, [&]<class T>(T) {
     ForEachRow(call, /*threaded=*/false, [&](const Row& row) {
       Zip<T>(row, [known = fn](T a, T b) { return Combined(known, a, b); });

@@ -120,11 +120,37 @@ class Ranking {
   bool has_more_ = true;
 };
 
+/// The edges of some kept boxes. Most lie apart from a candidate, and this tells so for all at
+/// once.
+struct BoxBlock {
+  static constexpr int kSize = 16;
+
+  std::array<std::array<float, kSize>, 4> edges;
+
+  void Set(int index, const float* box) {
+    // The places that are still free hold a box that touches nothing.
+    for (int edge = 0; edge < 4; ++edge) {
+      if (index == 0) edges[edge].fill(INFINITY);
+      edges[edge][index] = box[edge];
+    }
+  }
+
+  bool MayTouch(const float* box) const {
+    int apart = 0;
+    for (int i = 0; i < kSize; ++i) {
+      apart += static_cast<int>(edges[0][i] > box[2]) | static_cast<int>(box[0] > edges[2][i]) |
+               static_cast<int>(edges[1][i] > box[3]) | static_cast<int>(box[1] > edges[3][i]);
+    }
+    return apart < kSize;
+  }
+};
+
 /// The work of Nms on one image, in scratch memory.
 class Selection {
  public:
   static int64_t ScratchFloats(int64_t images, int64_t classes, int64_t scores) {
-    return images * classes * kFloatsIn<Class> + 2 * scores * kFloatsIn<Candidate>;
+    return images * classes * (kFloatsIn<Class> + kFloatsIn<BoxBlock>)+scores *
+           (2 * kFloatsIn<Candidate> + 4);
   }
 
   Selection(const Nms& op, const Predictions& predictions, float* scratch)
@@ -132,7 +158,8 @@ class Selection {
         predictions_(predictions),
         classes_(reinterpret_cast<Class*>(scratch)),
         kept_(reinterpret_cast<Candidate*>(classes_ + predictions.classes)),
-        spare_(kept_ + predictions.classes * predictions.count) {}
+        spare_(kept_ + predictions.classes * predictions.count),
+        blocks_(reinterpret_cast<BoxBlock*>(spare_ + predictions.classes * predictions.count)) {}
 
   void Select(float min_score, float max_overlap, int64_t kept_per_class) {
     std::fill_n(classes_, predictions_.classes, Class{0, 0, max_overlap});
@@ -183,9 +210,14 @@ class Selection {
       const float overlap = op_.overlap(box, predictions_.Box(kept));
       return overlap > own.max_overlap || (op_.suppresses_empty && std::isnan(overlap));
     };
-    if (own.max_overlap != INFINITY && std::ranges::any_of(Kept(candidate.label), suppresses)) {
-      return false;
+    const std::span kept = Kept(candidate.label);
+    BoxBlock* block = blocks_ + candidate.label * CeilDiv(predictions_.count, BoxBlock::kSize);
+    for (size_t i = 0; i < kept.size() && own.max_overlap != INFINITY; i += BoxBlock::kSize) {
+      if (own.max_overlap >= 0 && !block[i / BoxBlock::kSize].MayTouch(box)) continue;
+      const size_t size = std::min<size_t>(kept.size() - i, BoxBlock::kSize);
+      if (std::ranges::any_of(kept.subspan(i, size), suppresses)) return false;
     }
+    block[own.kept / BoxBlock::kSize].Set(own.kept % BoxBlock::kSize, box);
     kept_[candidate.label * predictions_.count + own.kept++] = candidate;
     if (op_.tightening < 1 && own.max_overlap > 0.5F) own.max_overlap *= op_.tightening;
     return true;
@@ -196,6 +228,7 @@ class Selection {
   Class* classes_;
   Candidate* kept_;
   Candidate* spare_;
+  BoxBlock* blocks_;
 };
 
 /// Checks boxes [images, boxes, 4] and scores [images, classes, boxes], and returns the latter's

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
 #include "ops/sequence.h"
 
 namespace proa::core {
@@ -19,6 +20,27 @@ int64_t BestTag(const float* scores, const float* added, int64_t stride, int64_t
   return best;
 }
 
+constexpr int64_t kBlock = 16;
+
+/// The best score with which each tag is reached. The compiler vectorizes blocks of a fixed size,
+/// so the last one overlaps the one before it.
+template <int64_t kTags>
+void StepInBlocks(const float* before, const float* transitions, int64_t tags, float* reached) {
+  for (int64_t block = 0; block < tags; block += kTags) {
+    const int64_t first = std::min(block, tags - kTags);
+    std::array<float, kTags> best;
+    best.fill(-INFINITY);
+    for (int64_t from = 0; from < tags; ++from) {
+      const float* steps = transitions + from * tags + first;
+      for (int64_t to = 0; to < kTags; ++to) {
+        const float score = before[from] + steps[to];
+        best[to] = score > best[to] ? score : best[to];
+      }
+    }
+    std::ranges::copy(best, reached + first);
+  }
+}
+
 /// Fills `scores` [L, K] with the score of the best path to each row and tag, and then follows the
 /// best one back. Finding each predecessor again costs less than noting them all.
 float Decode(const Call& call, Range rows, float* scores) {
@@ -29,12 +51,8 @@ float Decode(const Call& call, Range rows, float* scores) {
     if (row == rows.begin) {
       std::copy_n(call.inputs[kFirst].as(), tags, own);
     } else {
-      std::fill_n(own, tags, -INFINITY);
-      for (int64_t from = 0; from < tags; ++from) {
-        const float before = own[from - tags];
-        const float* steps = transitions + from * tags;
-        for (int64_t to = 0; to < tags; ++to) own[to] = std::max(own[to], before + steps[to]);
-      }
+      tags >= kBlock ? StepInBlocks<kBlock>(own - tags, transitions, tags, own)
+                     : StepInBlocks<1>(own - tags, transitions, tags, own);
     }
     const float* emissions = call.inputs[kEmissions].as() + row * tags;
     for (int64_t tag = 0; tag < tags; ++tag) own[tag] += emissions[tag];

@@ -81,7 +81,14 @@ Value SinkTranspose(Value root, GraphBuilder& b) {
     return is_transposed(x) || x.constant() != nullptr ||
            KeepsOrder(at_full_rank(x), undo, b.sizes());
   };
-  if (!std::ranges::all_of(node.inputs, is_free)) return {};
+  // It also pays to transpose a small part of a concatenation, such as a picture beside features.
+  const Concat* concat = node.op.As<Concat>();
+  Dim others = 0;
+  for (const Value x : node.inputs) {
+    if (!is_free(x) && concat == nullptr) return {};
+    if (!is_free(x)) others = others + x.dim(concat->axis);
+  }
+  if (others != 0 && (others * 4 - root.dim(concat->axis)).upper() > 0) return {};
 
   Values inputs;
   for (const Value x : node.inputs) {

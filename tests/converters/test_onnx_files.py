@@ -116,9 +116,7 @@ REFUSED = [
     (node("Resize", X, fed(SCALES, np.float32), opset=10), "scales computed at run time"),
     (node("Squeeze", floats("n", 1)), "rank would vary"),
     (node("Cast", X, to=TensorProto.STRING), "strings"),
-    (node("LSTM", *LSTM, clip=1.0), "attribute 'clip'"),
-    (node("LSTM", *LSTM, activations=["Relu", "Tanh", "Tanh"]), "activations"),
-    (node("LSTM", *LSTM, None, None, None, None, weights(1, 9)), "peepholes"),
+    (node("LSTM", *LSTM, activations=["Softsign", "Tanh", "Tanh"]), "activation Softsign"),
 ]
 
 

@@ -63,6 +63,11 @@ void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
     case kFloor: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Floor(v); });
     case kCeil: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Ceil(v); });
     case kRound: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Round(v); });
+    case kRoundAway:
+      return map([](Vector v) PROA_VECTOR_LAMBDA {
+        // With a whole half, the float just below 0.5 would be carried up to 1.
+        return hn::Trunc(hn::Add(v, hn::CopySignToAbs(Splat(0x1.fffffep-2F), v)));
+      });
     case kTrunc: return map([](Vector v) PROA_VECTOR_LAMBDA { return hn::Trunc(v); });
     case kElu:
       return map([&](Vector v) PROA_VECTOR_LAMBDA {
