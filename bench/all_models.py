@@ -1,5 +1,7 @@
 """The rows of `--all-models`: each published model, at a size that its users feed it."""
 
+from dataclasses import replace
+
 from bench.suite import ROWS, Row
 from bench.zoo import models
 from bench.zoo.inputs import AlignedWords, Blobs, Content, Features, Shape, Shapes, Words
@@ -38,7 +40,11 @@ ALL_MODELS = {
         _row("v5-server-det", models.V5_SERVER_DET, PAGE, PAGE_SIZE),
         _row("textline-orientation", models.TEXTLINE_ORIENTATION, BLOBS, (6, 3, 80, 160)),
         _row("slanet", models.SLANET, PAGE, (1, 3, 488, 488)),
-        _row("slanet-pir", models.SLANET_PIR, PAGE, (1, 3, 488, 488)),
+        # With oneDNN, Paddle 3.2.2 is 4e-2 away from its own answer without it.
+        replace(
+            _row("slanet-pir", models.SLANET_PIR, PAGE, (1, 3, 488, 488)),
+            known_wrong=(("paddle-onednn", "paddle"),),
+        ),
         _row("picodet-layout", models.PICODET_LAYOUT, models.DOCUMENT, (1, 3, 800, 608)),
         _row("doclayout-s", models.DOCLAYOUT_S, models.SCENE, (1, 3, 480, 480), near_ties=True),
         _row(

@@ -19,7 +19,7 @@ from bench.all_models import ALL_MODELS
 from bench.contest import hold_contest
 from bench.engines import Engine, Proa
 from bench.report import Report, summary
-from bench.scaling import time_building, time_lengths
+from bench.scaling import time_building, time_lengths, time_saved_load
 from bench.shape_costs import measure_first_runs, measure_memory_growth
 from bench.suite import MANY_WIDTHS, ROWS, Row
 from bench.worker import EngineError, Entrant
@@ -79,6 +79,8 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
 
     if not options.shape_costs or entrants[0].engine is not Proa:
         return
+    if not row.own_engines:
+        report.checks.append(time_saved_load(row.name, files[0], max(options.threads)))
     if isinstance(row.content, Words):
         report.checks.append(time_lengths(files[0], max(options.threads)))
     if row.shape_costs and row.is_stream:
@@ -146,7 +148,7 @@ def _parser() -> argparse.ArgumentParser:
         "--no-shape-costs",
         dest="shape_costs",
         action="store_false",
-        help="leave out proa's own costs: new shapes, many widths, long sequences and building",
+        help="leave out proa's own costs: new shapes, many widths, long batches, building, saving",
     )
     add("--markdown", type=_output, metavar="FILE", help="also write the tables as Markdown")
     add("--json", type=_output, metavar="FILE", help="also write every measurement as JSON")

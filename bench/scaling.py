@@ -1,8 +1,9 @@
-"""Two costs of proa's own, which no peer has a part in."""
+"""Costs of proa's own, which no peer has a part in."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from timeit import repeat
 
 import numpy as np
@@ -41,6 +42,21 @@ def time_building(threads: int) -> Check:
 
     milliseconds = 1e3 * median(repeat(build, number=1, repeat=15))
     return Check(f"ms to build {LAYERS} layers, {LAYER_WIDTH} wide", milliseconds, BUILD_LIMIT_MS)
+
+
+def time_saved_load(row: str, model: Path, threads: int) -> Check:
+    import proa
+
+    def seconds(path: Path) -> float:
+        return median(repeat(lambda: proa.load(path, threads=threads), number=1, repeat=7))
+
+    with TemporaryDirectory() as folder:
+        proa.load(model).save(saved := Path(folder, "saved.proa"))
+        return Check(
+            f"{row}: load of the .proa file, over that of its source",
+            seconds(saved) / seconds(model),
+            1,
+        )
 
 
 def time_lengths(model: Path, threads: int) -> Check:

@@ -29,6 +29,16 @@ nb::dict Run(const Engine& engine, nb::handle inputs, nb::handle out) {
   return ToDict(WithoutGil([&] { return engine.Run(views, buffers); }));
 }
 
+nb::list RunMany(const Engine& engine, const nb::list& requests) {
+  Loans loans;
+  std::vector<std::vector<NamedView>> views;
+  for (const nb::handle request : requests) views.push_back(loans.ViewsOf(request));
+  nb::list results;
+  for (const Tensors& outputs : WithoutGil([&] { return engine.RunMany(views); }))
+    results.append(ToDict(outputs));
+  return results;
+}
+
 nb::dict OutputShapes(const Engine& engine,
                       const std::vector<std::tuple<std::string, Shape, Shape>>& inputs) {
   std::vector<NamedShape> given;
@@ -120,6 +130,7 @@ void DefineEngine(nb::module_& module) {
       .def("options", &Engine::options)
       .def("output_shapes", OutputShapes)
       .def("run", Run, nb::arg().none(), nb::arg().none())
+      .def("run_many", RunMany)
       .def("save", Save)
       .def("to_bytes", SaveToBytes);
 

@@ -139,6 +139,10 @@ class PROA_API Engine {
   /// The same, with the inputs in the model's order.
   Tensors RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers = {}) const;
 
+  /// Runs requests of any shapes, with no padding, and shares them out among the threads. Each
+  /// gives the same bits as its own Run. If some fail, this throws the error of the first of those.
+  std::vector<Tensors> RunMany(std::span<const std::vector<NamedView>> requests) const;
+
   /// Runs once, and times each stage.
   std::vector<StageProfile> Profile(std::span<const NamedView> inputs) const;
 

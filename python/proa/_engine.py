@@ -1,7 +1,8 @@
 """Loading and running models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _BYTES = (bytes, bytearray, memoryview)
 class Engine:
     """A model compiled for all input shapes, made by `load` or by a `Builder`.
 
-    It is immutable. Any number of threads may run it at once, and it survives `fork`.
+    It is immutable. Any number of threads may run it at once, and it survives `fork` and `pickle`.
     """
 
     def __init__(self, native: _core.Engine) -> None:
@@ -116,6 +117,13 @@ class Engine:
             outputs[name] = _owned_by(buffer, outputs[name])
         return outputs
 
+    def run_many(self, requests: Iterable[Mapping[str, object]]) -> list[dict[str, Any]]:
+        """Runs requests of any shapes, with no padding, and shares them out among the threads.
+
+        Each gives the same bits as its own `run`. If some fail, this raises the error of the first.
+        """
+        return self._native.run_many(list(requests))
+
     def save(self, path: StrPath) -> None:
         """Writes a `.proa` file, atomically. `load` reads it on any machine."""
         self._native.save(encode_path(path))
@@ -123,6 +131,12 @@ class Engine:
     def to_bytes(self) -> bytes:
         """The contents of that file."""
         return self._native.to_bytes()
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Engine"], tuple[bytes]]:
+        # The instruction set is left out, since the machine that unpickles may have others.
+        kept = ("threads", "precision", "device", "max_batch", "max_workspace")
+        options = {name: getattr(self._native.options(), name) for name in kept}
+        return partial(load, **options), (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"Engine(inputs={self.inputs}, outputs={self.outputs})"

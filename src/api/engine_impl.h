@@ -22,6 +22,7 @@ class Engine::Impl {
 
   Tensors Run(std::span<const NamedView> given, std::span<const OutputBuffer> buffers,
               std::vector<StageProfile>* profile) const;
+  std::vector<Tensors> RunMany(std::span<const std::vector<NamedView>> requests) const;
 
   const Options options;
   /// Kept to be saved. Its large weights live in the plan's kernels alone.

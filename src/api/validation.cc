@@ -61,7 +61,7 @@ Validation Validate(const std::filesystem::path& model, const Tensors& inputs,
       own.passed = false;
       own.outputs = result.outputs;
     }
-    result = own;
+    result = std::move(own);
   }
   core::Explain(result, expected.size() > 0 ? "what was expected" : "the reference",
                 options.tolerance);

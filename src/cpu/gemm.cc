@@ -133,10 +133,16 @@ void Gemm::Flush() {
                           .rows = rows_,
                           .layout = layout_,
                           .epilogue = &epilogue_};
-  for (int64_t panel = panels_.begin; panel < panels_.end; ++panel) {
-    product.columns = right_->ColumnsOf({panel, panel + 1});
+  const int64_t several = gemm_->lone_row_panels;
+  for (int64_t panel = panels_.begin; panel < panels_.end;) {
+    const bool takes_several = rows_ == 1 && panel + several <= panels_.end &&
+                               right_->ColumnsOf({panel, panel + several}).size() ==
+                                   several * gemm_->panel_vectors * gemm_->lanes;
+    const int64_t end = panel + (takes_several ? several : 1);
+    product.columns = right_->ColumnsOf({panel, end});
     product.panel = right_->Panel(product.columns);
-    gemm_->multiply(product);
+    (takes_several ? gemm_->multiply_lone_row : gemm_->multiply)(product);
+    panel = end;
   }
   if (!is_cheap) FinishCostlyActivation();
   rows_ = 0;

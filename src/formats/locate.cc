@@ -146,7 +146,7 @@ Path LocateModel(const Path& path) {
       path.filename() == kLiteWeights && Exists(program)) {
     return program;
   }
-  const Path fluid = FolderOf(path) / "__model__";
+  Path fluid = FolderOf(path) / "__model__";
   if (content == Content::kPaddleWeights && !HasExtension(path, {".pdiparams", ".nb"}) &&
       Exists(fluid))
     return fluid;

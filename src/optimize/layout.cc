@@ -86,9 +86,9 @@ Value SinkTranspose(Value root, GraphBuilder& b) {
   Dim others = 0;
   for (const Value x : node.inputs) {
     if (!is_free(x) && concat == nullptr) return {};
-    if (!is_free(x)) others = others + x.dim(concat->axis);
+    if (!is_free(x)) others = others + b.sizes().Resolve(x.dim(concat->axis));
   }
-  if (others != 0 && (others * 4 - root.dim(concat->axis)).upper() > 0) return {};
+  if (others != 0 && others.upper() > root.dim(concat->axis).lower() / 4) return {};
 
   Values inputs;
   for (const Value x : node.inputs) {

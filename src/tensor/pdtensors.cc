@@ -1,7 +1,6 @@
 #include "tensor/pdtensors.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "tensor/ragged.h"
 #include "tensor/view.h"
@@ -27,7 +26,7 @@ std::string_view Take(ByteSource source, uint64_t size, std::string_view what) {
 template <class T>
 T Take(ByteSource source, std::string_view what) {
   T value;
-  std::memcpy(&value, Take(source, sizeof(T), what).data(), sizeof(T));
+  std::ranges::copy(Take(source, sizeof(T), what), reinterpret_cast<char*>(&value));
   return value;
 }
 

@@ -82,7 +82,8 @@ Values LinearCase(Network& net) {
   const Value x = net.Input(shape);
   const Value gate =
       shape.size() > 1 && random.Flip() ? net.Input({shape[0], shape.back()}) : Value();
-  return Layer(net, Linear{}, x, {shape.back(), Channels(random)}, gate);
+  return Layer(net, Linear{}, x,
+               {shape.back(), random.Flip() ? Channels(random) : 32 * random.Int(2, 9)}, gate);
 }
 
 Values ConvCase(Network& net) {

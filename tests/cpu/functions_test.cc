@@ -13,6 +13,7 @@ namespace {
 std::vector<float> Arguments() {
   std::vector<float> values = {0, NAN, INFINITY, -INFINITY};
   for (int i = -2000; i <= 2000; ++i) values.push_back(static_cast<float>(i) / 19.3F);
+  for (int i = -7000; i <= 7000; ++i) values.push_back(static_cast<float>(i) / 1000);
   for (int exponent = -100; exponent < 120; ++exponent) {
     values.insert(values.end(), {std::ldexp(1.37F, exponent), std::ldexp(-1.81F, exponent)});
   }

@@ -1,9 +1,11 @@
 import multiprocessing
+import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -104,3 +106,23 @@ class TestFork:
         engines = [proa.load(tiny_models.convolution().SerializeToString(), threads=2)]
         engines[0].run({"x": tiny_models.line(300)})
         assert exit_code_of_fork(engines.clear) == 0
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_many_requests_give_the_bits_of_their_own_runs(threads):
+    engine = proa.load(tiny_models.convolution().SerializeToString(), threads=threads)
+    widths = [2000, *range(8, 200, 7)]
+    requests = [{"x": tiny_models.line(width)} for width in widths]
+    np.testing.assert_equal(engine.run_many(requests), list(map(engine.run, requests)))
+    assert engine.run_many([]) == []
+
+    requests[3] = requests[20] = {"wrong": tiny_models.line(8)}
+    with pytest.raises(proa.InputError, match=r"request 3: .*'wrong'"):
+        engine.run_many(requests)
+
+
+def test_an_engine_survives_pickling():
+    engine = proa.load(tiny_models.convolution().SerializeToString(), threads=3)
+    copy, inputs = pickle.loads(pickle.dumps(engine)), {"x": tiny_models.line(40)}
+    assert (copy.threads, copy.inputs, copy.metadata) == (3, engine.inputs, engine.metadata)
+    np.testing.assert_equal(copy.run(inputs), engine.run(inputs))

@@ -16,17 +16,23 @@ namespace {
 
 constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
 
+/// A lone row takes several panels at once, since it needs this many sums to hide their latency.
+constexpr int kLoneRowVectors = 8;
+
 /// As many rows as leave registers for a row of the panel and a broadcast. More than 8 would spill
 /// their pointers on x86.
 constexpr int TileRows(int vectors) { return std::min(8, kRegisters * 3 / 4 / vectors); }
 
 template <int kRows, int kVectors, class Last>
 HWY_INLINE void MultiplyTile(const PanelProduct& p, int64_t row, Last last) {
-  constexpr int64_t kWidth = kVectors * kLanes;
+  constexpr int64_t kWidth = std::min(kVectors, kPanelVectors) * kLanes;
   Tile<kRows, kVectors> sums;
   const float* panel = p.panel;
-  sums.ForEach([&](int, int j, Vector& sum)
-                   PROA_VECTOR_LAMBDA { sum = hn::Load(kFloats, panel + j * kLanes); });
+  const int64_t panel_floats = kWidth * (p.layout.depth() + 1);
+  const auto weights = [&](int j) PROA_VECTOR_LAMBDA {
+    return hn::Load(kFloats, panel + j / kPanelVectors * panel_floats + j % kPanelVectors * kLanes);
+  };
+  sums.ForEach([&](int, int j, Vector& sum) PROA_VECTOR_LAMBDA { sum = weights(j); });
   const float* const* left = p.left + row;
   for (int64_t line = 0; line < p.layout.lines; ++line) {
     for (int64_t run = 0; run < p.layout.runs; ++run) {
@@ -34,7 +40,7 @@ HWY_INLINE void MultiplyTile(const PanelProduct& p, int64_t row, Last last) {
       for (const int64_t end = k + p.layout.length; k != end; ++k) {
         panel += kWidth;
         sums.ForEach([&](int i, int j, Vector& sum) PROA_VECTOR_LAMBDA {
-          sum = hn::MulAdd(Splat(left[i][k]), hn::Load(kFloats, panel + j * kLanes), sum);
+          sum = hn::MulAdd(Splat(left[i][k]), weights(j), sum);
         });
       }
     }
@@ -90,6 +96,8 @@ void Multiply(const PanelProduct& p) {
   }
 }
 
+void MultiplyLoneRow(const PanelProduct& p) { MultiplyTile<1, kLoneRowVectors>(p, 0, Whole{}); }
+
 void Pack(const float* from, int64_t rows, int64_t row_stride, int64_t columns,
           int64_t column_stride, float* to) {
   const int64_t width = RoundUp(columns, kLanes);
@@ -114,7 +122,9 @@ void GateRows(const float** rows, int64_t count, const float* gate, int64_t leng
   }
 }
 
-constexpr GemmRoutines kRoutines = {kLanes, kPanelVectors, Multiply<>, Pack, GateRows};
+constexpr GemmRoutines kRoutines = {kLanes,     kPanelVectors,   kLoneRowVectors / kPanelVectors,
+                                    Multiply<>, MultiplyLoneRow, Pack,
+                                    GateRows};
 
 }  // namespace
 }  // namespace proa::core::cpu::HWY_NAMESPACE

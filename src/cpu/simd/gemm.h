@@ -47,8 +47,11 @@ struct GemmRoutines {
   int64_t lanes;
   /// The widest that a panel may be.
   int64_t panel_vectors;
+  int64_t lone_row_panels;
 
   void (*multiply)(const PanelProduct& product);
+  /// For one row, and `lone_row_panels` panels of the full width that follow one another.
+  void (*multiply_lone_row)(const PanelProduct& product);
   /// Copies a strided matrix into rows that are padded with zeros to whole vectors.
   void (*pack)(const float* from, int64_t rows, int64_t row_stride, int64_t columns,
                int64_t column_stride, float* to);

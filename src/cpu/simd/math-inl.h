@@ -82,9 +82,25 @@ HWY_INLINE Vector Erf(Vector x) {
                         hn::CopySignToAbs(hn::Sub(Splat(1), ErfComplement(size)), x));
 }
 
+/// 2^x, for x from -126 to 127. The series is the minimax one on [-0.5, 0.5].
+HWY_INLINE Vector ModestExp2(Vector x) {
+  const hn::RebindToSigned<Floats> integers;
+  const Vector shifter = Splat(0x1.8p23F);
+  const Vector shifted = hn::Add(x, shifter);
+  const Vector series = Polynomial(hn::Sub(x, hn::Sub(shifted, shifter)), 1.0F, 0.693147004F,
+                                   0.240222424F, 0.0555073395F, 0.00967152324F, 0.0013264718F);
+  return hn::BitCast(kFloats, hn::Add(hn::BitCast(integers, series),
+                                      hn::ShiftLeft<23>(hn::BitCast(integers, shifted))));
+}
+
+/// The logarithm of the normal distribution's tail is nearly a parabola, so this needs no division.
+/// Its polynomial is fitted for the least error in the result, which is 1e-7. Past 6.5 the tail is
+/// 0.
 HWY_INLINE Vector Gelu(Vector x) {
-  const Vector tail = hn::Mul(
-      Splat(0.5F), ErfComplement(hn::Mul(hn::Abs(x), Splat(1 / std::numbers::sqrt2_v<float>))));
+  const Vector size = hn::Abs(x);
+  const Vector logarithm = Polynomial(size, -1.0F, -1.15114713F, -0.458915681F, -0.0532381944F,
+                                      0.00797746796F, -0.00073987589F, 2.99243929e-05F);
+  const Vector tail = hn::IfThenZeroElse(hn::Gt(size, Splat(6.5F)), ModestExp2(logarithm));
   return hn::Mul(x, hn::IfNegativeThenElse(x, tail, hn::Sub(Splat(1), tail)));
 }
 

@@ -147,7 +147,7 @@ void ConvertAlignedMatMul(Site& op, GraphBuilder& b) {
 
 void ConvertPaddingMask(Site& op, GraphBuilder& b) {
   const Value x = Aligned(op, b, "X");
-  const Dim length = x.dim(2);
+  const Dim& length = x.dim(2);
   const Dim count = op.Lod("Y").front().dim(0);
   const Value ids = CastTo(b, Reshaped(b, op.Input("Y"), {count, length}), DType::kInt64);
   const Value is_word = Compared(b, Compare::Fn::kNotEqual, ids, op.Double("pad_id", 0));
