@@ -13,8 +13,24 @@ def test_reports_the_model(linear):
         "format": "onnx",
         "parameters": 8,
         "parameter_bytes": 32,
-        "inputs": [{"name": "x", "dtype": "float32", "shape": ["batch", 3], "lod_level": 0}],
-        "outputs": [{"name": "y", "dtype": "float32", "shape": ["batch", 2], "lod_level": 0}],
+        "inputs": [
+            {
+                "name": "x",
+                "dtype": "float32",
+                "shape": ["batch", 3],
+                "lod_level": 0,
+                "sparse": False,
+            }
+        ],
+        "outputs": [
+            {
+                "name": "y",
+                "dtype": "float32",
+                "shape": ["batch", 2],
+                "lod_level": 0,
+                "sparse": False,
+            }
+        ],
         "operators": {"Add": 1, "MatMul": 1},
         "metadata": {},
     }

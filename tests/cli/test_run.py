@@ -57,7 +57,7 @@ def test_a_bad_input_is_explained_and_leaves_the_old_output(linear, tmp_path, ca
     ("line", "status", "phrase"),
     [
         ("-i x=absent.npy", 1, "absent.npy: No such file"),
-        ("-i x=linear.onnx", 1, "linear.onnx: not a .npy or .npz file"),
+        ("-i x=linear.onnx", 1, "linear.onnx: not a .npy, .npz or .pdtensors file"),
         ("-i x=two.npz", 1, "two.npz holds 2 tensors"),
         ("-i x.npy -o absent/out.npz", 1, "absent/out.npz: No such file"),
         ("-i x.npy -o out.csv", 1, "out.csv: the extension"),

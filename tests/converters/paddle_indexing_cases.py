@@ -77,7 +77,14 @@ GATHERS = [
     op("where_index", Condition=booleans("n", "h", "w")),
     op("where_index", Condition=integers(0, 1, "w")),
     op("repeat_interleave", X=X, Repeats=3, dim=-2),
-    op("repeat_interleave", X=ROWS, RepeatsTensor=integers(0, 4, "w"), dim=1),
+    # Paddle 2.6 and 3.2 corrupt their heap when they run this.
+    op(
+        "repeat_interleave",
+        X=ROWS,
+        RepeatsTensor=integers(0, 4, "w"),
+        dim=1,
+        formula=lambda a: [np.repeat(a.X, a.RepeatsTensor, 1)],
+    ),
     op("one_hot_v2", X=FEW_VALUES, depth=5),
     op("one_hot_v2", X=FEW_VALUES, depth_tensor=size_of(X, 2)),
     op("bincount", X=integers(0, 6, "w"), minlength=5),
