@@ -5,6 +5,8 @@ project(proa VERSION 0.1.0 LANGUAGES CXX
 option(PROA_TESTS "Build the C++ tests" ${PROJECT_IS_TOP_LEVEL})
 option(PROA_CLI "Build the proa command" ${PROJECT_IS_TOP_LEVEL})
 option(PROA_PYTHON "Build the Python package (needs nanobind from PyPI)" OFF)
+option(PROA_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(PROA_PRECOMPILE "Precompile the headers that most files include" OFF)
 option(PROA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(GNUInstallDirs)
@@ -12,21 +14,24 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
 # The rooms of src/, each of which may use only those before it.
-set(PROA_ROOMS base tensor graph ops formats optimize runtime cpu api)
+set(PROA_ROOMS base tensor graph ops formats optimize runtime cpu cuda api)
 
 # An object library per room, so that a room builds and is tested without those after it.
 foreach(room IN LISTS PROA_ROOMS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${room}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/src/cuda/library/[^/]+$")
   add_library(proa_${room} OBJECT ${sources})
   target_include_directories(proa_${room} PUBLIC include src)
   target_link_libraries(proa_${room} PUBLIC proa_fmt Threads::Threads ${PROA_${room}_LIBRARIES})
   target_compile_definitions(proa_${room} PRIVATE PROA_VERSION="${PROJECT_VERSION}")
+  proa_precompile(proa_${room} rooms)
 endforeach()
 
 # With contraction on, the compiler would fuse a multiply and an add in a loop's body but not in its
 # remainder, and an element's bits would depend on where a tile ends.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cc)
-set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+set_source_files_properties(${simd_sources} PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffp-contract=off" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(proa SHARED)
 add_library(proa::proa ALIAS proa)
@@ -38,6 +43,17 @@ target_compile_features(proa PUBLIC cxx_std_20)
 target_link_options(proa PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(proa PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
+# The libraries that libproa opens on demand.
+add_custom_target(proa_back_ends)
+if(PROA_CUDA)
+  find_package(CUDAToolkit 13 QUIET)
+  find_path(PROA_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND AND PROA_CUDNN_INCLUDE_DIR)
+    add_subdirectory(src/cuda/library)
+  else()
+    message(STATUS "No CUDA back end: it needs nvcc 13 and cuDNN's headers")
+  endif()
+endif()
 if(PROA_CLI)
   add_subdirectory(cli)
 endif()

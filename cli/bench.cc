@@ -15,6 +15,7 @@
 #include "profile.h"
 #include "stopwatch.h"
 #include "terminal.h"
+#include "trace.h"
 #include "workload.h"
 
 namespace proa::cli {
@@ -134,8 +135,16 @@ void Bench(const BenchArguments& arguments) {
   MeasureRuns(engine, workload, arguments, measured);
 
   // In runs of its own, so that timing each stage adds nothing to the latency.
-  MeanProfile profile;
-  if (arguments.profile) Repeat(arguments, [&] { profile.Add(engine.Profile(workload.Draw())); });
+  MeanProfile profile(arguments.profile ? Peaks::Measure(engine.options()) : Peaks());
+  Trace trace;
+  if (arguments.profile || !arguments.trace.empty()) {
+    Repeat(arguments, [&] {
+      const std::vector<StageProfile> run = engine.Profile(workload.Draw());
+      if (arguments.profile) profile.Add(run);
+      if (!arguments.trace.empty()) trace.Add(run);
+    });
+  }
+  if (!arguments.trace.empty()) trace.Write(arguments.trace);
 
   if (arguments.json) {
     Json report = AsJson(engine.options(), measured);

@@ -53,6 +53,7 @@ struct BenchArguments : CommonArguments {
   double seconds = 2;
   uint64_t seed = 0;
   bool profile = false;
+  std::string trace;
 };
 
 void Inspect(const InspectArguments& arguments);

@@ -74,15 +74,15 @@ void PrintMetadata(const Engine& engine) {
 }
 
 void PrintPlan(const Engine& engine) {
-  Table table({">Stage", "", "Kernel", "Shape", "Node", "Operation"});
+  Table table({">Stage", "", "Device", "Kernel", "Shape", "Node", "Operation"});
   int number = 0;
   bool continues = false;
   for (const StageInfo& stage : engine.Stages()) {
     // A bracket spans each pipeline.
     const char* bracket = continues ? (stage.pipelined ? "|" : "\\") : (stage.pipelined ? "/" : "");
     continues = stage.pipelined;
-    table.Add({std::to_string(number++), bracket, stage.kernel, ShapeText(stage.shape), stage.name,
-               stage.operation});
+    table.Add({std::to_string(number++), bracket, stage.device, stage.kernel,
+               ShapeText(stage.shape), stage.name, stage.operation});
   }
   table.Print();
 }

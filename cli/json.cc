@@ -14,11 +14,9 @@ Json ToJson(std::span<const Size> shape) {
 }
 
 Json ToJson(const StageInfo& stage) {
-  return {{"name", stage.name},
-          {"kernel", stage.kernel},
-          {"operation", stage.operation},
-          {"shape", ToJson(stage.shape)},
-          {"pipelined", stage.pipelined}};
+  return {{"name", stage.name},           {"device", stage.device},
+          {"kernel", stage.kernel},       {"operation", stage.operation},
+          {"shape", ToJson(stage.shape)}, {"pipelined", stage.pipelined}};
 }
 
 Json ToJson(const Options& options) {
@@ -28,8 +26,10 @@ Json ToJson(const Options& options) {
           {"instruction_set", options.instruction_set}};
 }
 
-void PrintJson(const Json& json) {
-  std::puts(json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace).c_str());
+std::string TextOf(const Json& json, int indent) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
+
+void PrintJson(const Json& json) { std::puts(TextOf(json, 2).c_str()); }
 
 }  // namespace proa::cli

@@ -15,6 +15,7 @@ Json ToJson(const StageInfo& stage);
 Json ToJson(const Options& options);
 
 /// Prints ASCII alone, and replaces invalid UTF-8, so any name is safe for parsers and terminals.
+std::string TextOf(const Json& json, int indent);
 void PrintJson(const Json& json);
 
 }  // namespace proa::cli

@@ -37,6 +37,28 @@ void AddPlugins(CLI::App& command, std::vector<Registration>& plugins) {
       ->allow_extra_args(false);
 }
 
+void AddEdges(CLI::App& command, Options& options) {
+  // The image is the sole input, which exists once any of these is given.
+  const auto add = [&]<class T>(const char* name, T Pixels::* member, const char* meaning) {
+    return command
+        .add_option_function<T>(
+            name, [&options, member](const T& value) { options.images[""].*member = value; },
+            meaning)
+        ->allow_extra_args(false);
+  };
+  add("--pixel-scale", &Pixels::scale, "Take a uint8 NHWC image, as (pixel * scale - mean) / std");
+  add("--pixel-mean", &Pixels::mean, "One number, or one for each channel")->delimiter(',');
+  add("--pixel-std", &Pixels::deviation, "One number, or one for each channel")->delimiter(',');
+  command.add_flag_callback(
+      "--reverse-channels", [&] { options.images[""].reverse_channels = true; },
+      "The image has its channels the other way round");
+  command
+      .add_option_function<int64_t>(
+          "--argmax", [&](int64_t axis) { options.argmax[""] = axis; },
+          "Reduce the sole output to its largest element along an axis")
+      ->type_name("AXIS");
+}
+
 void AddCommon(CLI::App& command, CommonArguments& arguments) {
   Options& options = arguments.options;
   command.add_option("MODEL", arguments.model, "The model's folder, or any one of its files")
@@ -47,6 +69,7 @@ void AddCommon(CLI::App& command, CommonArguments& arguments) {
   command.add_option("--device", options.device, "Where to run")->capture_default_str();
   command.add_option("--instruction-set", options.instruction_set,
                      "One of those that `proa ops` lists (default: the best)");
+  AddEdges(command, options);
   AddJson(command, arguments.json);
 }
 
@@ -101,7 +124,9 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
       ->excludes(seconds);
   command.add_option("--seed", arguments.seed, "Seeds the shapes and values")
       ->capture_default_str();
-  command.add_flag("--profile", arguments.profile, "Also show the time and GFLOP/s of each stage");
+  command.add_flag("--profile", arguments.profile, "Also show each stage's time, rates and floor");
+  command.add_option("--trace", arguments.trace, "Write the stages' times for Perfetto")
+      ->type_name("FILE");
   command.callback([&] { Bench(arguments); });
 }
 

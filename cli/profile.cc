@@ -11,38 +11,43 @@
 namespace proa::cli {
 namespace {
 
-void Accumulate(StageProfile& sum, const StageProfile& part) {
+void Accumulate(Cost& sum, const Cost& part) {
   sum.seconds += part.seconds;
   sum.flops += part.flops;
   sum.bytes += part.bytes;
+  sum.floor_seconds += part.floor_seconds;
 }
 
 std::string RateText(double amount, double seconds) {
   return amount > 0 && seconds > 0 ? fmt::format("{:.1f}", amount / seconds * 1e-9) : "-";
 }
 
-/// The cells under "Time", "Share", "GFLOP/s" and "GB/s", followed by `labels`.
-std::vector<std::string> Row(const StageProfile& cost, const StageProfile& total,
+/// The cells under "Time", "Share", "GFLOP/s", "GB/s", "MB" and "To floor", followed by `labels`.
+std::vector<std::string> Row(const Cost& cost, const Cost& total,
                              std::initializer_list<std::string> labels) {
   std::vector<std::string> cells = {
-      TimeText(cost.seconds), fmt::format("{:.1f}%", 100 * cost.seconds / total.seconds),
-      RateText(cost.flops, cost.seconds), RateText(cost.bytes, cost.seconds)};
+      TimeText(cost.seconds),
+      fmt::format("{:.1f}%", 100 * cost.seconds / total.seconds),
+      RateText(cost.flops, cost.seconds),
+      RateText(cost.bytes, cost.seconds),
+      fmt::format("{:.2f}", cost.bytes * 1e-6),
+      cost.floor_seconds > 0 ? fmt::format("{:.1f}x", cost.seconds / cost.floor_seconds) : "-"};
   cells.insert(cells.end(), labels);
   return cells;
 }
 
-std::vector<StageProfile> SumByKernel(const std::vector<StageProfile>& stages) {
-  std::vector<StageProfile> kernels;
-  for (const StageProfile& stage : stages) {
+std::vector<Cost> SumByKernel(const std::vector<Cost>& stages) {
+  std::vector<Cost> kernels;
+  for (const Cost& stage : stages) {
     const auto same = std::ranges::find(kernels, stage.stage.kernel,
-                                        [](const StageProfile& sum) { return sum.stage.kernel; });
+                                        [](const Cost& sum) { return sum.stage.kernel; });
     if (same == kernels.end()) {
       kernels.push_back(stage);
     } else {
       Accumulate(*same, stage);
     }
   }
-  std::ranges::sort(kernels, std::greater(), &StageProfile::seconds);
+  std::ranges::sort(kernels, std::greater(), &Cost::seconds);
   return kernels;
 }
 
@@ -51,8 +56,8 @@ std::vector<StageProfile> SumByKernel(const std::vector<StageProfile>& stages) {
 void MeanProfile::Add(const std::vector<StageProfile>& run) {
   ++runs_;
   for (size_t i = 0; i < run.size(); ++i) {
-    if (i == sums_.size()) sums_.push_back({.stage = run[i].stage});
-    Accumulate(sums_[i], run[i]);
+    if (i == sums_.size()) sums_.push_back({{.stage = run[i].stage}});
+    Accumulate(sums_[i], {run[i], peaks_.FloorOf(run[i])});
     std::vector<Size>& shape = sums_[i].stage.shape;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis] != run[i].stage.shape.at(axis)) shape[axis] = "*";
@@ -60,30 +65,35 @@ void MeanProfile::Add(const std::vector<StageProfile>& run) {
   }
 }
 
-std::vector<StageProfile> MeanProfile::Means() const {
-  std::vector<StageProfile> means;
-  for (const auto& [stage, seconds, flops, bytes] : sums_) {
-    means.push_back({stage, seconds / runs_, flops / runs_, bytes / runs_});
+std::vector<Cost> MeanProfile::Means() const {
+  std::vector<Cost> means = sums_;
+  for (Cost& mean : means) {
+    for (double* sum : {&mean.seconds, &mean.flops, &mean.bytes, &mean.floor_seconds})
+      *sum /= runs_;
   }
   return means;
 }
 
 Json MeanProfile::AsJson() const {
   Json list = Json::array();
-  for (const auto& [stage, seconds, flops, bytes] : Means()) {
-    list.push_back(ToJson(stage));
-    list.back().update({{"seconds", seconds}, {"flops", flops}, {"bytes", bytes}});
+  for (const Cost& mean : Means()) {
+    list.push_back(ToJson(mean.stage));
+    list.back().update({{"seconds", mean.seconds},
+                        {"flops", mean.flops},
+                        {"bytes", mean.bytes},
+                        {"floor_seconds", mean.floor_seconds}});
   }
   return list;
 }
 
 void MeanProfile::Print() const {
-  const std::vector<StageProfile> means = Means();
-  StageProfile total;
-  for (const StageProfile& mean : means) Accumulate(total, mean);
+  const std::vector<Cost> means = Means();
+  Cost total;
+  for (const Cost& mean : means) Accumulate(total, mean);
 
-  Table stages({">Time", ">Share", ">GFLOP/s", ">GB/s", "Kernel", "Shape", "Node", "Operation"});
-  for (const StageProfile& mean : means) {
+  Table stages({">Time", ">Share", ">GFLOP/s", ">GB/s", ">MB", ">To floor", "Kernel", "Shape",
+                "Node", "Operation"});
+  for (const Cost& mean : means) {
     const StageInfo& stage = mean.stage;
     stages.Add(
         Row(mean, total, {stage.kernel, ShapeText(stage.shape), stage.name, stage.operation}));
@@ -91,11 +101,13 @@ void MeanProfile::Print() const {
   stages.Print();
   PrintLine();
 
-  Table kernels({">Time", ">Share", ">GFLOP/s", ">GB/s", "Kernel"});
-  for (const StageProfile& sum : SumByKernel(means))
-    kernels.Add(Row(sum, total, {sum.stage.kernel}));
+  Table kernels({">Time", ">Share", ">GFLOP/s", ">GB/s", ">MB", ">To floor", "Kernel"});
+  for (const Cost& sum : SumByKernel(means)) kernels.Add(Row(sum, total, {sum.stage.kernel}));
   kernels.Add(Row(total, total, {"(all)"}));
   kernels.Print();
+  PrintLine(fmt::format("The floor is at {} GFLOP/s and {} GB/s, measured here.",
+                        RateText(peaks_.flops_per_second, 1),
+                        RateText(peaks_.bytes_per_second, 1)));
 }
 
 }  // namespace proa::cli

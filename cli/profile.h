@@ -3,13 +3,19 @@
 #include <vector>
 
 #include "json.h"
-#include "proa/engine.h"
+#include "peaks.h"
 
 namespace proa::cli {
+
+struct Cost : StageProfile {
+  double floor_seconds = 0;
+};
 
 /// Each stage's cost per run, averaged over runs.
 class MeanProfile {
  public:
+  explicit MeanProfile(const Peaks& peaks) : peaks_(peaks) {}
+
   void Add(const std::vector<StageProfile>& run);
 
   Json AsJson() const;
@@ -17,10 +23,11 @@ class MeanProfile {
   void Print() const;
 
  private:
-  std::vector<StageProfile> Means() const;
+  std::vector<Cost> Means() const;
 
+  Peaks peaks_;
   /// A size that differed between runs is "*".
-  std::vector<StageProfile> sums_;
+  std::vector<Cost> sums_;
   double runs_ = 0;
 };
 

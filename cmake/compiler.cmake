@@ -18,10 +18,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # Leaving a field out of a designated initializer is how a caller takes its default.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports overlapping copies inside std::string's own operators (GCC bug 105329).
-  add_compile_options(-Wno-restrict)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 
 if(PROA_SANITIZE)
@@ -29,9 +29,26 @@ if(PROA_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Parsing the standard library's headers is over a third of the build. The first target of a `group`
+# precompiles them, and the others, which must have the same flags, share its result.
+function(proa_precompile target group)
+  if(NOT PROA_PRECOMPILE)
+    return()
+  endif()
+  get_property(owner GLOBAL PROPERTY proa_precompiled_${group})
+  if(owner)
+    target_precompile_headers(${target} REUSE_FROM ${owner})
+  else()
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <deque> <filesystem> <functional>
+      <list> <map> <memory> <numeric> <optional> <span> <unordered_map> <variant> <vector> ${ARGN})
+    set_property(GLOBAL PROPERTY proa_precompiled_${group} ${target})
+  endif()
+endfunction()
+
 find_program(PROA_CCACHE ccache)
 if(PROA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Paths into the build folder are hashed as relative ones, so that build folders share results.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR} ${PROA_CCACHE})
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${PROA_CCACHE})
 endif()

@@ -27,6 +27,15 @@ else()
   set(bundle_folder proa)
 endif()
 
+if(TARGET proa_cuda_library)
+  install(TARGETS proa_cuda_library LIBRARY DESTINATION ${library_folder})
+  if(SKBUILD)
+    # Where NVIDIA's wheels put cuBLASLt and cuDNN.
+    set_target_properties(proa_cuda_library PROPERTIES
+      INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cudnn/lib")
+  endif()
+endif()
+
 # Built from source, miniz is part of libproa. A packaged one is a shared library, perhaps inside the
 # build folder, so a private copy goes with libproa.
 if(TARGET miniz::miniz AND NOT TARGET miniz)

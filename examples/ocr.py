@@ -25,12 +25,12 @@ def read_page(options: argparse.Namespace) -> None:
     rec = options.rec or models.download(models.OFFICIAL_RECOGNIZER)
 
     start = perf_counter()
-    detector = Detector(models.Model.load(det, options.threads))
-    recognizer = Recognizer(models.Model.load(rec, options.threads), options.dictionary)
+    detector = Detector(models.Model.find(det, options.threads))
+    recognizer = Recognizer(models.Model.find(rec, options.threads), options.dictionary)
     loaded = perf_counter()
     boxes = detector.find_lines(pixels)
     detected = perf_counter()
-    lines = [recognizer.read(pixels, box) for box in boxes]
+    lines = recognizer.read(pixels, boxes)
     finished = perf_counter()
 
     lines = [line for line in lines if line.confidence >= MIN_CONFIDENCE]

@@ -59,22 +59,38 @@ nb::bytes EncodeName(nb::handle name) {
   return nb::steal<nb::bytes>(encoded);
 }
 
-bool IsReadableInPlace(const Array& array) {
-  return array.device_type() == nb::device::cpu::value && FindType(array) != nullptr &&
+int DeviceOf(const Array& array) {
+  return array.device_type() == nb::device::cuda::value ||
+                 array.device_type() == nb::device::cuda_managed::value
+             ? array.device_id()
+             : kHost;
+}
+
+bool IsReadableInPlace(const Array& array, bool may_be_on_gpu) {
+  return (array.device_type() == nb::device::cpu::value ||
+          (may_be_on_gpu && DeviceOf(array) != kHost)) &&
+         FindType(array) != nullptr &&
          reinterpret_cast<uintptr_t>(array.data()) % array.itemsize() == 0;
 }
 
-Array Borrow(nb::handle name, nb::handle value) {
+Array Borrow(nb::handle name, nb::handle value, nb::handle exported) {
   Array array;
-  if (!value.is_none() && nb::try_cast(value, array) && IsReadableInPlace(array)) return array;
+  if (!value.is_none() && nb::try_cast(exported, array) &&
+      IsReadableInPlace(array, !exported.is(value)))
+    return array;
+  if (!exported.is(value))
+    throw InputError(std::string(nb::repr(name).c_str()) +
+                     " is misaligned, or has a dtype that proa does not support");
   // The rare cases are left to NumPy, which makes a readable copy or says why it cannot.
   return nb::cast<Array>(nb::module_::import_("proa._arrays").attr("native_copy")(name, value));
 }
 
 TensorView ViewOfArray(const Array& array) {
   const size_t rank = array.ndim();
-  return {array.data(), FindType(array)->ours, Shape(array.shape_ptr(), array.shape_ptr() + rank),
-          std::vector(array.stride_ptr(), array.stride_ptr() + rank)};
+  return TensorView(array.data(), FindType(array)->ours,
+                    Shape(array.shape_ptr(), array.shape_ptr() + rank),
+                    std::vector(array.stride_ptr(), array.stride_ptr() + rank))
+      .OnDevice(DeviceOf(array));
 }
 
 nb::object ItemsOf(nb::handle mapping) {
@@ -97,17 +113,22 @@ Tensor WidenBFloat16(const Tensor& narrow) {
   return wide;
 }
 
+template <class... Framework>
+nb::object ArrayOf(const Tensor& tensor, nb::handle owner) {
+  size_t shape[kMaxRank] = {};
+  std::ranges::copy(tensor.shape(), shape);
+  const auto type = std::ranges::find(kTypes, tensor.dtype(), &TypePair::ours)->theirs;
+  const int kind = tensor.device() == kHost ? nb::device::cpu::value : nb::device::cuda::value;
+  return nb::ndarray<Framework...>(const_cast<void*>(tensor.data()), tensor.shape().size(), shape,
+                                   owner, nullptr, type, kind, std::max(tensor.device(), 0))
+      .cast();
+}
+
 nb::object ToNumPy(const Tensor& tensor) {
   auto held =
       std::make_unique<Tensor>(tensor.dtype() == DType::kBFloat16 ? WidenBFloat16(tensor) : tensor);
   const nb::capsule owner(held.get(), [](void* t) noexcept { delete static_cast<Tensor*>(t); });
-  Tensor& owned = *held.release();
-
-  size_t shape[kMaxRank] = {};
-  std::ranges::copy(owned.shape(), shape);
-  const auto type = std::ranges::find(kTypes, owned.dtype(), &TypePair::ours)->theirs;
-  return nb::ndarray<nb::numpy>(owned.data(), owned.shape().size(), shape, owner, nullptr, type)
-      .cast();
+  return ArrayOf<nb::numpy>(*held.release(), owner);
 }
 
 }  // namespace
@@ -123,8 +144,13 @@ std::string_view Loans::NameOf(nb::handle name) {
   return {encoded.c_str(), encoded.size()};
 }
 
+nb::object Loans::Exported(nb::handle name, nb::handle value) const {
+  if (!stream_) return nb::borrow(value);
+  return nb::module_::import_("proa._device").attr("exported")(name, value, *stream_);
+}
+
 TensorView Loans::DenseView(nb::handle name, nb::handle value) {
-  const Array& array = arrays_.emplace_back(Borrow(name, value));
+  const Array& array = arrays_.emplace_back(Borrow(name, value, Exported(name, value)));
   if (array.ndim() > kMaxRank) {
     throw InputError(std::string(nb::repr(name).c_str()) + " has rank " +
                      std::to_string(array.ndim()) + ", and the most is " +
@@ -170,14 +196,17 @@ std::vector<OutputBuffer> Loans::BuffersOf(nb::handle mapping) {
   std::vector<OutputBuffer> buffers;
   for (const nb::handle item : ItemsOf(mapping)) {
     const std::string_view name = NameOf(item[0]);
-    nb::ndarray<nb::c_contig, nb::device::cpu> array;
-    if (!nb::try_cast(item[1], array, /*convert=*/false) || !array.is_valid() ||
-        FindType(Array(array)) == nullptr) {
+    const nb::object value = item[1];
+    const nb::object exported = Exported(item[0], value);
+    nb::ndarray<nb::c_contig> array;
+    if (!nb::try_cast(exported, array, /*convert=*/false) || !array.is_valid() ||
+        !IsReadableInPlace(Array(array), !exported.is(value))) {
       throw InputError("the buffer of output '" + std::string(name) +
                        "' must be a writable, contiguous array");
     }
-    buffers.emplace_back(name, array.data(), FindType(arrays_.emplace_back(array))->ours,
-                         array.size());
+    const Array& kept = arrays_.emplace_back(array);
+    buffers.push_back(OutputBuffer(name, array.data(), FindType(kept)->ours, array.size())
+                          .OnDevice(DeviceOf(kept)));
   }
   return buffers;
 }
@@ -194,7 +223,11 @@ Tensors CopiesOf(nb::handle mapping) {
   return Tensors(std::move(copies));
 }
 
+nb::object CapsuleOf(const Tensor& tensor, nb::handle owner) { return ArrayOf<>(tensor, owner); }
+
 nb::object ToPython(const Tensor& tensor) {
+  if (tensor.device() != kHost)
+    return nb::module_::import_("proa._device").attr("DeviceArray")(tensor);
   if (tensor.lod().empty()) return ToNumPy(tensor);
   nb::list offsets;
   for (const std::vector<int64_t>& level : tensor.lod()) {

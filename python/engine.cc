@@ -1,3 +1,5 @@
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -21,16 +23,22 @@ nb::dict Metadata(const Engine& engine) {
   return metadata;
 }
 
-nb::dict Run(const Engine& engine, nb::handle inputs, nb::handle out) {
-  Loans loans;
+Loans LoansFor(const Engine& engine, intptr_t stream = kDefaultStream) {
+  return engine.options().device == "cpu" ? Loans() : Loans(stream);
+}
+
+nb::dict Run(const Engine& engine, nb::handle inputs, nb::handle out,
+             std::optional<intptr_t> stream) {
+  Loans loans = LoansFor(engine, stream.value_or(kDefaultStream));
+  const RunOptions options = {stream ? std::optional(StreamOf(*stream)) : std::nullopt};
   const std::vector<NamedView> views = loans.ViewsOf(inputs);
   const std::vector<OutputBuffer> buffers =
       out.is_none() ? std::vector<OutputBuffer>() : loans.BuffersOf(out);
-  return ToDict(WithoutGil([&] { return engine.Run(views, buffers); }));
+  return ToDict(WithoutGil([&] { return engine.Run(views, buffers, options); }));
 }
 
 nb::list RunMany(const Engine& engine, const nb::list& requests) {
-  Loans loans;
+  Loans loans = LoansFor(engine);
   std::vector<std::vector<NamedView>> views;
   for (const nb::handle request : requests) views.push_back(loans.ViewsOf(request));
   nb::list results;
@@ -114,8 +122,12 @@ nb::bytes SerializeOne(nb::handle named) {
 }  // namespace
 
 void DefineEngine(nb::module_& module) {
+  nb::class_<Pixels>(module, "Pixels")
+      .def(nb::init<float, std::vector<float>, std::vector<float>, bool>());
+
   nb::class_<Options>(module, "Options")
-      .def(nb::init<int, std::string, std::string, std::string, int64_t, int64_t>())
+      .def(nb::init<int, std::string, std::string, std::string, int64_t, int64_t,
+                    std::map<std::string, Pixels>, std::map<std::string, int64_t>>())
       .def_ro("threads", &Options::threads)
       .def_ro("precision", &Options::precision)
       .def_ro("device", &Options::device)
@@ -129,7 +141,7 @@ void DefineEngine(nb::module_& module) {
       .def("metadata", Metadata)
       .def("options", &Engine::options)
       .def("output_shapes", OutputShapes)
-      .def("run", Run, nb::arg().none(), nb::arg().none())
+      .def("run", Run, nb::arg().none(), nb::arg().none(), nb::arg().none())
       .def("run_many", RunMany)
       .def("save", Save)
       .def("to_bytes", SaveToBytes);

@@ -66,6 +66,7 @@ NB_MODULE(_core, module) {
   // An engine that is still alive when Python exits is no fault to print about.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(TranslateException);
+  DefineDevice(module);
   DefineEngine(module);
   DefineBuilder(module);
   DefineExtensions(module);

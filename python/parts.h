@@ -9,6 +9,7 @@
 namespace proa::python {
 
 void DefineBuilder(nb::module_& module);
+void DefineDevice(nb::module_& module);
 void DefineEngine(nb::module_& module);
 void DefineExtensions(nb::module_& module);
 void DefineValidation(nb::module_& module);

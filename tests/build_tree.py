@@ -9,6 +9,7 @@ import proa
 ROOT = Path(__file__).parents[1]
 BUILD = Path(proa.__file__).parents[2]
 COMMAND = BUILD / "proa"
+GPU_EMULATOR = BUILD / "tests" / "libproa_cuda_emulator.so"
 
 
 def command(*arguments, **options):

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+import proa
 from ppocr.models import Model
 from ppocr.pictures import Box, Pixels
 
@@ -25,13 +26,13 @@ CLEARANCE = 0.2
 
 class Detector:
     def __init__(self, model: Model) -> None:
-        shape = model.engine.outputs[0].shape
-        if len(shape) != 4 or shape[1] != 1:
-            raise ValueError(f"{model.path} is not a text detector: its output is {shape}")
-        self._model = model
         normalize, after = model.before("NormalizeImage"), model.after()
-        self._mean = 255 * np.array(normalize.get("mean", [0.485, 0.456, 0.406]), np.float32)
-        self._deviation = 255 * np.array(normalize.get("std", [0.229, 0.224, 0.225]), np.float32)
+        mean = normalize.get("mean", [0.485, 0.456, 0.406])
+        std = normalize.get("std", [0.229, 0.224, 0.225])
+        self._engine = model.load(proa.Pixels(scale=1 / 255, mean=mean, std=std))
+        shapes = [output.shape for output in self._engine.outputs]
+        if len(shapes) != 1 or len(shapes[0]) != 4 or shapes[0][1] != 1:
+            raise ValueError(f"{model.path} is not a text detector: its outputs are {shapes}")
         self._pixel_threshold = after.get("thresh", 0.3)
         self._box_threshold = after.get("box_thresh", 0.6)
         self._unclip_ratio = after.get("unclip_ratio", 1.5)
@@ -43,8 +44,8 @@ class Detector:
         reduced = np.maximum(1, np.round(size * scale)).astype(int)
         page = _with_margins(cv2.resize(pixels, reduced.tolist(), interpolation=cv2.INTER_AREA))
 
-        normalized = (page - self._mean) / self._deviation
-        probability = self._model.run(normalized.transpose(2, 0, 1)[None])[0, 0]
+        (maps,) = self._engine.run({self._engine.inputs[0].name: page[None]}).values()
+        probability = maps[0, 0]
 
         is_text = (probability > self._pixel_threshold).astype(np.uint8)
         outlines, _ = cv2.findContours(is_text, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)

@@ -26,20 +26,17 @@ class Model:
     """A network with one input and one output, and its `inference.yml` if it has one."""
 
     path: Path
-    engine: proa.Engine
+    threads: int | None
     settings: dict[str, Any]
 
     @classmethod
-    def load(cls, path: Path, threads: int | None) -> "Model":
-        engine = proa.load(path, threads=threads)
-        if (len(engine.inputs), len(engine.outputs)) != (1, 1):
-            raise ValueError(f"{path} is not a PP-OCR model, which has one input and one output")
+    def find(cls, path: Path, threads: int | None) -> "Model":
         file = (path if path.is_dir() else path.parent) / SETTINGS_FILE
-        return cls(path, engine, _read_settings(file) if file.exists() else {})
+        return cls(path, threads, _read_settings(file) if file.exists() else {})
 
-    def run(self, batch: Any) -> Any:
-        (output,) = self.engine.run({self.engine.inputs[0].name: batch}).values()
-        return output
+    def load(self, pixels: proa.Pixels, argmax: int | None = None) -> proa.Engine:
+        """An engine that takes the picture's own bytes."""
+        return proa.load(self.path, threads=self.threads, images=pixels, argmax=argmax)
 
     def before(self, step: str) -> dict[str, Any]:
         """The settings of one step of pre-processing."""

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+import proa
 from ppocr.models import SETTINGS_FILE, Model
 from ppocr.pictures import Box, Pixels
 
@@ -28,32 +29,39 @@ class Line:
 
 class Recognizer:
     def __init__(self, model: Model, dictionary: Path | None = None) -> None:
-        shape = model.engine.outputs[0].shape
-        if len(shape) != 3 or not isinstance(classes := shape[2], int):
+        self._engine = model.load(proa.Pixels(mean=127.5, std=127.5), argmax=-1)
+        shape = self._engine.outputs[0].shape
+        classes = int(self._engine.metadata.get(f"{self._engine.outputs[0].name}.classes", 0))
+        if len(shape) != 2 or not classes:
             raise ValueError(f"{model.path} is not a text recognizer: its output is {shape}")
-        characters = _characters(model, dictionary)
+        characters = _characters(model, self._engine, dictionary)
         if classes - len(characters) not in (1, 2):
             raise ValueError(
                 f"the dictionary has {len(characters)} characters, "
                 f"but {model.path} needs {classes - 2}"
             )
-        self._model = model
         # The first class is CTC's blank. Most models add a space after the dictionary.
         self._alphabet = ["", *characters, " "]
-        self._height = _line_height(model)
+        self._height = _line_height(model, self._engine)
 
-    def read(self, pixels: Pixels, box: Box) -> Line:
-        """Runs the line alone, at its own width. Padding it into a batch could change its text."""
+    def read(self, pixels: Pixels, boxes: list[Box]) -> list[Line]:
+        """Runs each line at its own width. Padding it into a batch could change its text."""
+        name = self._engine.inputs[0].name
+        results = self._engine.run_many({name: self._strip(pixels, box)[None]} for box in boxes)
+        return [
+            self._decode(*(steps[0] for steps in result.values()), box=box)
+            for result, box in zip(results, boxes, strict=True)
+        ]
+
+    def _strip(self, pixels: Pixels, box: Box) -> NDArray[Any]:
         strip = _cut_out(pixels, box)
         width = round(self._height * strip.shape[1] / strip.shape[0])
-        strip = cv2.resize(strip, (min(max(width, MIN_WIDTH), MAX_WIDTH), self._height))
-        normalized = strip.transpose(2, 0, 1)[None] / np.float32(127.5) - 1
-        probabilities = self._model.run(normalized)[0]
+        return cv2.resize(strip, (min(max(width, MIN_WIDTH), MAX_WIDTH), self._height))
 
-        best = probabilities.argmax(axis=1)
+    def _decode(self, best: NDArray[Any], probability: NDArray[Any], *, box: Box) -> Line:
         (starts,) = np.nonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         text = "".join(self._alphabet[index] for index in best[starts]).strip()
-        return Line(text, float(probabilities[starts, best[starts]].mean()) if text else 0.0, box)
+        return Line(text, float(probability[starts].mean()) if text else 0.0, box)
 
 
 def _cut_out(pixels: Pixels, box: Box) -> NDArray[Any]:
@@ -66,19 +74,19 @@ def _cut_out(pixels: Pixels, box: Box) -> NDArray[Any]:
     return np.rot90(strip) if height >= VERTICAL_ASPECT * width else strip
 
 
-def _line_height(model: Model) -> int:
+def _line_height(model: Model, engine: proa.Engine) -> int:
     if shape := model.before("RecResizeImg").get("image_shape"):
         return int(shape[1])
-    declared = model.engine.inputs[0].shape[2]
+    declared = engine.inputs[0].shape[1]
     return declared if isinstance(declared, int) else DEFAULT_HEIGHT
 
 
-def _characters(model: Model, dictionary: Path | None) -> list[str]:
+def _characters(model: Model, engine: proa.Engine, dictionary: Path | None) -> list[str]:
     if dictionary:
         return _lines(dictionary.read_text(encoding="utf-8-sig"))
     if listed := model.after().get("character_dict"):
         return [str(character) for character in listed]
-    if embedded := model.engine.metadata.get("character"):
+    if embedded := engine.metadata.get("character"):
         return _lines(embedded)
     raise ValueError(
         f"{model.path} has no dictionary in its metadata or in an {SETTINGS_FILE}; "

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -16,10 +17,22 @@
 
 namespace proa {
 
+/// How an image's bytes become a model's input: (pixel * scale - mean) / deviation.
+struct Pixels {
+  float scale = 1;
+  /// One number, or one for each channel in the model's order.
+  std::vector<float> mean = {0};
+  std::vector<float> deviation = {1};
+  /// Whether the image has its channels the other way round, as RGB for a BGR model.
+  bool reverse_channels = false;
+};
+
 struct Options {
   /// Threads per run, the caller's included. 0 means the physical cores that the process may use.
   int threads = 0;
+  /// "fp32" or, on a GPU, "tf32" or "fp16".
   std::string precision = "fp32";
+  /// "cpu", "cuda" or "cuda:N".
   std::string device = "cpu";
   /// One of InstructionSets(). Empty means the best one.
   std::string instruction_set = {};
@@ -28,6 +41,14 @@ struct Options {
   int64_t max_batch = 0;
   /// The bytes that one run may use besides its weights, inputs and outputs.
   int64_t max_workspace = 0;
+
+  // In these two, the empty name stands for a sole input or output. A saved engine keeps them.
+  /// The inputs to take as uint8 images [batch, height, width, channels].
+  std::map<std::string, Pixels> images = {};
+  /// The outputs to reduce along an axis. In place of each, "NAME.index" has the int64 position of
+  /// the largest element, and "NAME.max" that element. The metadata's "NAME.index.classes" has the
+  /// size of that axis, if it is fixed.
+  std::map<std::string, int64_t> argmax = {};
 };
 
 /// A fixed size, or the name or formula of one that varies.
@@ -65,10 +86,24 @@ struct OutputBuffer {
   OutputBuffer(std::string_view output, void* first, DType type, size_t elements)
       : name(output), data(first), dtype(type), capacity(elements) {}
 
+  /// The same buffer, for an address in a GPU's memory.
+  OutputBuffer OnDevice(int gpu) const {
+    OutputBuffer result = *this;
+    result.device = gpu;
+    return result;
+  }
+
   std::string_view name;
   void* data;
   DType dtype;
   size_t capacity;
+  int device = kHost;
+};
+
+struct RunOptions {
+  /// A cudaStream_t for a GPU's work. The run then waits only for the outputs that go to the host.
+  /// Without one it waits for all, and device memory is used in order with the default stream.
+  std::optional<void*> stream = {};
 };
 
 /// What the model's files hold.
@@ -94,6 +129,8 @@ struct StageInfo {
   /// Whether it is in one pipeline with the next stage. Where it pays, a pipeline's stages run
   /// tile by tile within the cache, and their results never exist whole.
   bool pipelined = false;
+  /// "cpu" or "cuda". A copy between the two is the latter's.
+  std::string device = "cpu";
 };
 
 struct StageProfile {
@@ -129,15 +166,19 @@ class PROA_API Engine {
   /// place. Another float type is converted, as is another integer type if every value fits.
   ///
   /// An output that has a buffer is computed straight into it, and its tensor points there. No
-  /// buffer may overlap an input or another buffer.
-  Tensors Run(std::span<const NamedView> inputs, std::span<const OutputBuffer> buffers = {}) const;
+  /// buffer may overlap an input or another buffer. If an input is in a GPU's memory, then so are
+  /// the other outputs, unless they are ragged.
+  Tensors Run(std::span<const NamedView> inputs, std::span<const OutputBuffer> buffers = {},
+              const RunOptions& options = {}) const;
   Tensors Run(std::initializer_list<NamedView> inputs,
-              std::initializer_list<OutputBuffer> buffers = {}) const {
-    return Run(std::span(inputs.begin(), inputs.size()),
-               std::span(buffers.begin(), buffers.size()));
+              std::initializer_list<OutputBuffer> buffers = {},
+              const RunOptions& options = {}) const {
+    return Run(std::span(inputs.begin(), inputs.size()), std::span(buffers.begin(), buffers.size()),
+               options);
   }
   /// The same, with the inputs in the model's order.
-  Tensors RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers = {}) const;
+  Tensors RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers = {},
+                     const RunOptions& options = {}) const;
 
   /// Runs requests of any shapes, with no padding, and shares them out among the threads. Each
   /// gives the same bits as its own Run. If some fail, this throws the error of the first of those.

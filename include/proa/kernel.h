@@ -66,6 +66,9 @@ struct KernelCall {
   const Attributes& attributes;
   /// Runs tasks [0, count) on the engine's threads, and passes on the first exception.
   std::function<void(int64_t count, const std::function<void(int64_t)>& task)> parallel_for;
+  /// For a kernel of the device "cuda": the cudaStream_t that its work goes to. Its tensors are
+  /// then in that GPU's memory.
+  void* stream = nullptr;
 };
 
 /// Several runs may call it at once.

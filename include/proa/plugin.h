@@ -47,6 +47,8 @@ typedef struct ProaCall {
   void (*parallel_for)(const struct ProaCall* self, int64_t count,
                        void (*task)(void* state, int64_t index), void* state);
   const void* host;
+  /* For a kernel of the device "cuda": the cudaStream_t that its work goes to. */
+  void* stream;
 } ProaCall;
 
 /* Functions that return text return NULL for success, or else a message. All text that a library

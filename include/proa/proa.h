@@ -3,6 +3,7 @@
 #include "proa/builder.h"
 #include "proa/capabilities.h"
 #include "proa/converter.h"
+#include "proa/device.h"
 #include "proa/dtype.h"
 #include "proa/engine.h"
 #include "proa/error.h"

@@ -24,8 +24,8 @@ class PROA_API Tensor {
   /// Allocates elements and leaves them uninitialized.
   Tensor(DType dtype, Shape shape);
   /// Shares `data`, which must hold the whole shape and be aligned for the dtype.
-  Tensor(DType dtype, Shape shape, std::shared_ptr<void> data);
-  /// Copies the elements and the offsets of a view.
+  Tensor(DType dtype, Shape shape, std::shared_ptr<void> data, int device = kHost);
+  /// Copies the elements and the offsets of a view of the host's memory.
   explicit Tensor(const TensorView& view);
 
   DType dtype() const { return dtype_; }
@@ -35,16 +35,17 @@ class PROA_API Tensor {
   size_t bytes() const { return static_cast<size_t>(size_) * SizeOf(dtype_); }
   void* data() { return data_.get(); }
   const void* data() const { return data_.get(); }
+  int device() const { return device_; }
 
-  /// The elements. Throws InputError unless they are of type `T`.
+  /// The elements. Throws InputError unless they are of type `T`, and on the host.
   template <class T>
   std::span<T> values() {
-    RequireDType(DTypeOf<T>());
+    RequireReadable(DTypeOf<T>());
     return {static_cast<T*>(data()), static_cast<size_t>(size_)};
   }
   template <class T>
   std::span<const T> values() const {
-    RequireDType(DTypeOf<T>());
+    RequireReadable(DTypeOf<T>());
     return {static_cast<const T*>(data()), static_cast<size_t>(size_)};
   }
 
@@ -58,13 +59,14 @@ class PROA_API Tensor {
   operator TensorView() const;
 
  private:
-  void RequireDType(DType wanted) const;
+  void RequireReadable(DType wanted) const;
 
   DType dtype_;
   Shape shape_;
   int64_t size_;
   std::shared_ptr<void> data_;
   std::shared_ptr<const Lod> lod_;
+  int device_;
 };
 
 struct NamedTensor {

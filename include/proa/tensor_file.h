@@ -23,4 +23,7 @@ PROA_API void WriteTensors(const std::filesystem::path& path, std::span<const Na
 PROA_API NamedTensor ReadTensor(std::istream& stream);
 PROA_API void WriteTensor(std::ostream& stream, const NamedView& tensor);
 
+/// Writes any other file as those are written: an existing one is replaced atomically.
+PROA_API void WriteFile(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
 }  // namespace proa

@@ -20,6 +20,9 @@ using Shape = std::vector<int64_t>;
 /// The most axes that a tensor may have.
 inline constexpr size_t kMaxRank = 8;
 
+/// Where elements lie: in the host's memory, or else in that of the GPU with that number.
+inline constexpr int kHost = -1;
+
 /// A list of int32 or int64 numbers.
 class Indices {
  public:
@@ -99,12 +102,17 @@ class PROA_API TensorView {
   /// Empty if the view is row-major.
   const std::vector<int64_t>& strides() const { return strides_; }
 
+  int device() const { return device_; }
+  /// The same view, for an address in a GPU's memory. Offsets are always in the host's.
+  TensorView OnDevice(int device) const;
+
   /// The levels of detail that split the first axis into sequences, the outermost first. The last
   /// level counts rows, and each earlier one counts the sequences of the next.
   const std::vector<Offsets>& lod() const { return lod_; }
   TensorView WithLod(std::vector<Offsets> lod) const;
 
-  // Each throws InputError unless the elements are of type `T`, and laid out as it says.
+  // Each throws InputError unless the elements are of type `T`, on the host, and laid out as it
+  // says.
   /// All the elements of a row-major view.
   template <class T>
   std::span<const T> values() const {
@@ -130,6 +138,7 @@ class PROA_API TensorView {
   Shape shape_;
   std::vector<int64_t> strides_;
   std::vector<Offsets> lod_;
+  int device_ = kHost;
 };
 
 enum class SparseFormat : uint8_t { kCsr, kCsc };

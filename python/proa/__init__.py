@@ -7,6 +7,7 @@ outputs = engine.run({"x": image})
 from proa import _core
 from proa._builder import Builder, Value
 from proa._converters import SourceOp, register_converter
+from proa._device import DeviceArray, to_device
 from proa._engine import Engine, instruction_sets, load
 from proa._errors import Error, InputError, LimitError, ModelError, UnsupportedError
 from proa._info import Binding, TensorInfo
@@ -18,6 +19,7 @@ from proa._kernels import (
     register_kernel,
     register_operator,
 )
+from proa._options import Pixels
 from proa._ragged import Ragged
 from proa._registration import Registration
 from proa._tensor_files import read_tensor, read_tensors, write_tensor, write_tensors
@@ -28,6 +30,7 @@ __version__ = _core.version()
 __all__ = [
     "Binding",
     "Builder",
+    "DeviceArray",
     "Engine",
     "Error",
     "InputError",
@@ -35,6 +38,7 @@ __all__ = [
     "LimitError",
     "ModelError",
     "OpValidator",
+    "Pixels",
     "Ragged",
     "Registration",
     "SourceOp",
@@ -52,6 +56,7 @@ __all__ = [
     "register_converter",
     "register_kernel",
     "register_operator",
+    "to_device",
     "validate",
     "write_tensor",
     "write_tensors",

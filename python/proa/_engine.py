@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from proa import _core
+from proa._device import DeviceArray, stream_handle
 from proa._errors import InputError
 from proa._info import Binding, TensorInfo
-from proa._options import native_options
+from proa._options import Pixels, native_options
 from proa._paths import StrPath, encode_path
 from proa._ragged import Ragged
 
@@ -91,7 +91,11 @@ class Engine:
             raise InputError("expected a dict from names to tuples of ints") from None
 
     def run(
-        self, inputs: Mapping[str, object], *, out: Mapping[str, NDArray[Any]] | None = None
+        self,
+        inputs: Mapping[str, object],
+        *,
+        out: Mapping[str, object] | None = None,
+        stream: object = None,
     ) -> dict[str, Any]:
         """Runs the model, with the GIL released.
 
@@ -102,17 +106,24 @@ class Engine:
                 `Ragged`, and a sparse one a SciPy matrix.
             out: Arrays to compute outputs straight into. Each is contiguous, of the output's dtype
                 and at least as large. The output is then a view of its first elements.
+            stream: For an engine on a GPU, a stream of PyTorch's or CuPy's, or its handle. The work
+                goes there, and the run waits only for the outputs that go to the host.
 
         Returns:
             The outputs in the model's order: arrays, or a `Ragged` for one that has a LoD. They
-            belong to the caller.
+            belong to the caller. If an input is on a GPU, each array is a `DeviceArray`.
 
         Raises:
             InputError: An input is missing or unknown, or has the wrong rank, size or dtype.
             LimitError: The run needs more memory than can be had, or is past `max_batch` or
                 `max_workspace`.
         """
-        outputs = self._native.run(inputs, out)
+        handle = None if stream is None else stream_handle(stream)
+        outputs = self._native.run(inputs, out, handle)
+        if handle is not None:
+            for output in outputs.values():
+                if isinstance(output, DeviceArray):
+                    output._stream = handle
         for name, buffer in (out or {}).items():
             outputs[name] = _owned_by(buffer, outputs[name])
         return outputs
@@ -152,6 +163,8 @@ def load(
     instruction_set: str | None = None,
     max_batch: int | None = None,
     max_workspace: int | None = None,
+    images: Pixels | Mapping[str, Pixels] | None = None,
+    argmax: int | Mapping[str, int] | None = None,
 ) -> Engine:
     """Loads a Paddle, ONNX or `.proa` model, and compiles it for all input shapes.
 
@@ -160,12 +173,15 @@ def load(
             tells the format.
         params: The weights of a Paddle program that is given as bytes.
         threads: Threads per run. By default, the physical cores that the process may use.
-        precision: The arithmetic.
-        device: Where to run.
+        precision: "fp32" or, on a GPU, "tf32" or "fp16".
+        device: "cpu", "cuda" or "cuda:N".
         instruction_set: One of `instruction_sets()`. By default, the best.
         max_batch: The largest batch that a run may have: the number of sequences in a ragged
             input, and else the first size of an input, where that varies.
         max_workspace: The bytes that a run may use besides its weights, inputs and outputs.
+        images: For the sole input, or by name: take it as uint8 [batch, height, width, channels].
+        argmax: For the sole output, or by name: an axis to reduce it along. "NAME.index" then has
+            the position of the largest element, and "NAME.max" that element.
 
     Raises:
         ModelError: The model is missing or damaged.
@@ -179,6 +195,8 @@ def load(
         instruction_set=instruction_set,
         max_batch=max_batch,
         max_workspace=max_workspace,
+        images=images,
+        argmax=argmax,
     )
     if isinstance(model, _BYTES):
         if not isinstance(params, (*_BYTES, type(None))):
@@ -194,8 +212,11 @@ def instruction_sets() -> list[str]:
     return _core.instruction_sets()
 
 
-def _owned_by(buffer: NDArray[Any], output: Any) -> Any:
+def _owned_by(buffer: object, output: Any) -> Any:
     """The same output as a view of the buffer, which it then keeps alive."""
+    if isinstance(output, DeviceArray):
+        output._base = buffer
+        return output
     if isinstance(output, Ragged):
         return Ragged(_owned_by(buffer, output.values), output.offsets)
     return np.asarray(buffer).reshape(-1)[: output.size].reshape(output.shape)

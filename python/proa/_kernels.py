@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from proa import _core
-from proa._errors import ModelError
+from proa._errors import InputError, ModelError
 from proa._info import Attributes, Size, TensorInfo, dtype_name
 from proa._paths import StrPath, encode_path
 from proa._registration import Registration
@@ -73,6 +73,8 @@ def register_kernel(
     covers: Callable[[list[TensorInfo], dict[str, Any]], bool] = lambda operands, attributes: True,
 ) -> Registration:
     """Adds a kernel, which engines prefer where it covers a node. It gets copies, and the GIL."""
+    if kernel.device == "cuda":
+        raise InputError("a Python kernel runs on the host; write one for 'cuda' in C++ or C")
     info = _core.KernelInfo(*astuple(kernel))
     return Registration(
         _core.register_kernel(info, _checked(function), lambda *node: bool(covers(*node)))

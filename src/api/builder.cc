@@ -3,6 +3,7 @@
 #include "api/attributes.h"
 #include "api/builder_impl.h"
 #include "api/compile.h"
+#include "api/edges.h"
 #include "runtime/lowering.h"
 #include "tensor/ragged.h"
 
@@ -129,7 +130,7 @@ void Builder::Output(const std::string& name, const Value& value) {
 
 Engine Builder::Build(const Options& options) {
   const Options resolved = core::Resolved(options);
-  return core::Compile(impl_->Freeze(), resolved,
+  return core::Compile(core::WithEdges(impl_->Freeze(), resolved), resolved,
                        {.after_lowering = [&](core::Graph& graph) { impl_->OwnConstants(graph); }});
 }
 

@@ -1,12 +1,17 @@
 #include "api/compile.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "api/engine_impl.h"
 #include "base/processor.h"
 #include "base/registry.h"
 #include "cpu/kernels.h"
+#include "cpu/pipeline/pipeline.h"
+#include "cuda/excitation.h"
+#include "cuda/kernels.h"
 #include "optimize/optimize.h"
+#include "runtime/placement.h"
 
 namespace proa::core {
 namespace {
@@ -36,17 +41,43 @@ void OptimizeAround(Graph& graph, const KernelRegistry& users) {
   }
 }
 
-KernelRegistry Allowed(std::vector<KernelDefinition> definitions, const Options& options,
-                       const Recipe& recipe) {
+/// A kernel in FP32 suits any precision.
+KernelRegistry Allowed(std::vector<KernelDefinition> definitions, std::string_view device,
+                       const Options& options, const Recipe& recipe) {
   KernelRegistry allowed;
   for (KernelDefinition& definition : definitions) {
     const KernelInfo& info = definition.info;
-    if (recipe.allows ? recipe.allows(info)
-                      : info.device == options.device && info.precision == options.precision) {
+    if (info.device == device &&
+        (info.precision == options.precision || info.precision == "fp32") &&
+        (!recipe.allows || recipe.allows(info))) {
       allowed.Add(std::move(definition));
     }
   }
   return allowed;
+}
+
+/// Null for the CPU.
+std::shared_ptr<const cuda::Gpu> GpuNamed(std::string_view device) {
+  if (device == "cpu") return nullptr;
+  constexpr std::string_view kNumbered = "cuda:";
+  int number = device == "cuda" ? 0 : -1;
+  if (device.starts_with(kNumbered) &&
+      std::from_chars(device.begin() + kNumbered.size(), device.end(), number).ptr != device.end())
+    number = -1;
+  Require<UnsupportedError>(
+      number >= 0, "there is no device '{}'; there are 'cpu', 'cuda' and 'cuda:N'", device);
+  return std::make_shared<cuda::Gpu>(number);
+}
+
+void RequirePrecision(const Options& options) {
+  const bool is_narrow = options.precision == "tf32" || options.precision == "fp16";
+  Require<UnsupportedError>(
+      options.precision == "fp32" || (is_narrow && options.device != "cpu"),
+      "precision '{}' is not available; there is 'fp32', and on a GPU 'tf32' and 'fp16'",
+      options.precision);
+  const auto gpu = GpuNamed(options.device);
+  Require<UnsupportedError>(options.precision != "tf32" || gpu->properties().capability >= 80,
+                            "precision 'tf32' needs a GPU of compute capability 8.0 or more");
 }
 
 }  // namespace
@@ -55,10 +86,7 @@ Options Resolved(Options options) {
   Require<InputError>(options.threads >= 0 && options.threads <= kMaxThreads,
                       "threads must be between 1 and {}, or 0 for all cores, but is {}",
                       kMaxThreads, options.threads);
-  Require<UnsupportedError>(options.device == "cpu", "device '{}' is not available; there is 'cpu'",
-                            options.device);
-  Require<UnsupportedError>(options.precision == "fp32",
-                            "precision '{}' is not available; there is 'fp32'", options.precision);
+  RequirePrecision(options);
   Require<InputError>(options.max_batch >= 0 && options.max_workspace >= 0,
                       "max_batch and max_workspace must not be negative");
   if (options.threads == 0) options.threads = AvailableCores();
@@ -66,26 +94,36 @@ Options Resolved(Options options) {
   return options;
 }
 
-std::vector<KernelDefinition> AllKernels(const std::string& instruction_set) {
+std::vector<KernelDefinition> AllKernels(const std::string& instruction_set, const cuda::Gpu* gpu) {
   KernelRegistry kernels;
   for (KernelDefinition& definition : Registry<KernelDefinition>::All())
     kernels.Add(std::move(definition));
   cpu::RegisterKernels(kernels, cpu::ChooseIsa(instruction_set));
+  cuda::RegisterKernels(kernels, gpu);
   return kernels.all();
 }
 
 Engine Compile(Model model, const Options& options, const Recipe& recipe) {
   const ScopedFloatMode mode;
+  const auto gpu = GpuNamed(options.device);
   Graph& graph = model.graph;
   if (!model.is_optimized) graph.constraints().PinDeclaredProducts();
   if (!model.is_optimized && recipe.optimizes) {
-    OptimizeAround(graph, Allowed(Registry<KernelDefinition>::All(), options, recipe));
+    OptimizeAround(
+        graph, Allowed(Registry<KernelDefinition>::All(), gpu ? "cuda" : "cpu", options, recipe));
   }
   graph.EraseUnused();
-  Lowering lowering =
-      cpu::Lower(graph, Allowed(AllKernels(options.instruction_set), options, recipe));
+  const std::vector<KernelDefinition> kernels = AllKernels(options.instruction_set, gpu.get());
+  // A user's filter is called from this thread alone.
+  const std::shared_ptr<ThreadPool> pool = ThreadPool::Shared(options.threads);
+  ThreadPool* packers = Registry<KernelDefinition>::All().empty() ? pool.get() : nullptr;
+  Placement placement = gpu ? Place(graph, Allowed(kernels, "cuda", options, recipe)) : Placement();
+  Lowering lowering = cpu::FormPipelines(ChooseKernels(
+      graph, Allowed(kernels, "cpu", options, recipe), std::move(placement), packers));
+  if (gpu) lowering = cuda::FuseExcitations(std::move(lowering));
   if (recipe.after_lowering) recipe.after_lowering(graph);
-  return Engine(std::make_shared<Engine::Impl>(std::move(model), options, std::move(lowering)));
+  return Engine(
+      std::make_shared<Engine::Impl>(std::move(model), options, std::move(lowering), gpu));
 }
 
 }  // namespace proa::core

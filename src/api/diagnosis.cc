@@ -114,6 +114,7 @@ Tensors RunReference(Model model, const Tensors& inputs, const Options& options)
   const Recipe recipe = {.optimizes = false, .allows = [](const KernelInfo&) { return false; }};
   Options unlimited = options;
   unlimited.max_workspace = 0;
+  unlimited.device = "cpu";
   return Compile(std::move(model), unlimited, recipe).Run(inputs.Views());
 }
 

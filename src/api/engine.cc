@@ -1,7 +1,7 @@
-#include <system_error>
+#include "api/crossing.h"
 #include "api/engine_impl.h"
-#include "base/file.h"
 #include "formats/native/native.h"
+#include "proa/tensor_file.h"
 #include "tensor/ragged.h"
 
 namespace proa {
@@ -10,19 +10,25 @@ using namespace core;
 
 /// A context, and the flag by which one run at a time holds it.
 struct Engine::Impl::Slot {
+  Slot(const Impl& engine, ThreadPool* pool)
+      : context(engine.plan, pool, engine.options.max_workspace),
+        crossing(engine.plan, engine.inputs, context.queue()) {}
+
   Context context;
-  InputSignature::Bound bound = {};
-  std::vector<Context::Buffer> buffers = {};
+  Crossing crossing;
+  InputSignature::Bound bound;
+  OutputSignature::Buffers buffers;
   std::atomic<bool> taken = true;
   std::atomic<Slot*> next = nullptr;
 };
 
-Engine::Impl::Impl(Model optimized, Options resolved, Lowering lowering)
+Engine::Impl::Impl(Model optimized, Options resolved, Lowering lowering,
+                   std::shared_ptr<const Device> device)
     : options(std::move(resolved)),
       model(std::move(optimized)),
       inputs(model.graph, options.max_batch),
       outputs(model.graph),
-      plan(MakePlan(model.graph, std::move(lowering))),
+      plan(MakePlan(model.graph, std::move(lowering), std::move(device))),
       pool_(ThreadPool::Shared(options.threads)) {}
 
 Engine::Impl::~Impl() {
@@ -34,7 +40,7 @@ Engine::Impl::Slot& Engine::Impl::Borrow() const {
   for (std::atomic<Slot*>* link = &slots_;;) {
     Slot* slot = link->load(std::memory_order_acquire);
     if (slot == nullptr) {
-      if (!fresh) fresh.reset(new Slot{Context(plan, pool_.get(), options.max_workspace)});
+      if (!fresh) fresh = std::make_unique<Slot>(*this, pool_.get());
       if (link->compare_exchange_strong(slot, fresh.get())) return *fresh.release();
     }
     if (!slot->taken.exchange(true, std::memory_order_acquire)) return *slot;
@@ -43,18 +49,41 @@ Engine::Impl::Slot& Engine::Impl::Borrow() const {
 }
 
 Tensors Engine::Impl::Run(std::span<const NamedView> given, std::span<const OutputBuffer> buffers,
-                          std::vector<StageProfile>* profile) const {
+                          const RunOptions& run, std::vector<StageProfile>* profile) const {
   const auto give_back = [](Slot* slot) {
     slot->bound.made.clear();
     slot->taken.store(false, std::memory_order_release);
   };
   const std::unique_ptr<Slot, decltype(give_back)> slot(&Borrow());
-  inputs.Bind(given, slot->bound);
-  outputs.Bind(buffers, slot->bound.views, slot->buffers);
+  const bool reads_device = slot->crossing.Check(given);
+  const bool writes_device = slot->crossing.Check(buffers);
+  const auto compute = [&] {
+    outputs.Bind(buffers, slot->bound.views, slot->buffers);
+    try {
+      return outputs.Assemble(
+          slot->context.Run(slot->bound.views, profile, {slot->buffers, reads_device}));
+    } catch (...) {
+      RethrowWithContext(Format("cannot run on {}", inputs.Describe(slot->bound)));
+    }
+  };
+  Queue* queue = slot->context.queue();
+  if (queue == nullptr) {
+    Require<InputError>(!run.stream, "a stream is for an engine on a GPU");
+    inputs.Bind(given, slot->bound);
+    return compute();
+  }
+  // The caller's device memory is ordered by the default stream, whose handle is null.
+  queue->Begin(run.stream || !(reads_device || writes_device) ? run.stream
+                                                              : std::optional<void*>(nullptr));
   try {
-    return outputs.Assemble(slot->context.Run(slot->bound.views, profile, slot->buffers));
+    slot->crossing.Bind(given, slot->bound);
+    Tensors results = compute();
+    queue->End();
+    if (!run.stream) queue->Finish();
+    return results;
   } catch (...) {
-    RethrowWithContext(Format("cannot run on {}", inputs.Describe(slot->bound)));
+    queue->Abandon();
+    throw;
   }
 }
 
@@ -81,25 +110,26 @@ std::vector<NamedShape> Engine::OutputShapes(const std::vector<NamedShape>& inpu
   return impl_->outputs.ShapesFor(impl_->inputs.ShapesOf(inputs));
 }
 
-Tensors Engine::Run(std::span<const NamedView> inputs,
-                    std::span<const OutputBuffer> buffers) const {
-  return impl_->Run(inputs, buffers, nullptr);
+Tensors Engine::Run(std::span<const NamedView> inputs, std::span<const OutputBuffer> buffers,
+                    const RunOptions& options) const {
+  return impl_->Run(inputs, buffers, options);
 }
 
-Tensors Engine::RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers) const {
+Tensors Engine::RunInOrder(const Arguments& inputs, std::span<const OutputBuffer> buffers,
+                           const RunOptions& options) const {
   const std::vector<TensorInfo>& infos = impl_->inputs.infos();
   const Arguments attached = WithOffsetsAttached(inputs);
   Require<InputError>(attached.size() == infos.size(), "the model has {} inputs, but got {}",
                       infos.size(), attached.size());
   std::vector<NamedView> named;
   for (size_t i = 0; i < infos.size(); ++i) named.push_back({infos[i].name, attached[i]});
-  return Run(named, buffers);
+  return Run(named, buffers, options);
 }
 
 std::vector<StageProfile> Engine::Profile(std::span<const NamedView> inputs) const {
   std::vector<StageProfile> profile;
   profile.reserve(impl_->plan.stages.size());
-  impl_->Run(inputs, {}, &profile);
+  impl_->Run(inputs, {}, {}, &profile);
   return profile;
 }
 
@@ -111,12 +141,6 @@ std::vector<std::byte> Engine::SaveToMemory() const {
   }
 }
 
-void Engine::Save(const std::filesystem::path& path) const {
-  try {
-    WriteFileAtomically(path, SaveToMemory());
-  } catch (const std::system_error& error) {
-    throw InputError(error.what());
-  }
-}
+void Engine::Save(const std::filesystem::path& path) const { WriteFile(path, SaveToMemory()); }
 
 }  // namespace proa

@@ -15,13 +15,14 @@ namespace proa {
 class Engine::Impl {
  public:
   /// The options must be resolved.
-  Impl(core::Model optimized, Options resolved, core::Lowering lowering);
+  Impl(core::Model optimized, Options resolved, core::Lowering lowering,
+       std::shared_ptr<const core::Device> device);
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl();
 
   Tensors Run(std::span<const NamedView> given, std::span<const OutputBuffer> buffers,
-              std::vector<StageProfile>* profile) const;
+              const RunOptions& run = {}, std::vector<StageProfile>* profile = nullptr) const;
   std::vector<Tensors> RunMany(std::span<const std::vector<NamedView>> requests) const;
 
   const Options options;

@@ -102,6 +102,15 @@ size_t InputSignature::IndexOf(std::string_view name, size_t guess) const {
   Fail<InputError>("the model has no input named '{}'; its inputs are {}", name, Join(names));
 }
 
+size_t InputSignature::PortOf(std::string_view name) const {
+  return std::ranges::find(ports_, IndexOf(name, 0), &Port::input) - ports_.begin();
+}
+
+bool InputSignature::IsOnDevice(size_t port, const Bound& bound) const {
+  return ports_[port].part == Part::kElements &&
+         bound.given[ports_[port].input]->dense().device() != kHost;
+}
+
 void InputSignature::CheckShape(size_t index, std::span<const View> views) const {
   const Port& port = ports_[index];
   const TensorInfo& info = infos_[port.input];

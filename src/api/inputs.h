@@ -35,6 +35,11 @@ class InputSignature {
   /// The shapes of the graph's inputs, after the same checks.
   std::vector<Shape> ShapesOf(std::span<const NamedShape> given) const;
 
+  /// The graph's first input for one of the caller's. Throws InputError for a wrong name.
+  size_t PortOf(std::string_view name) const;
+  /// Whether a bound view is the caller's own, in a device's memory.
+  bool IsOnDevice(size_t port, const Bound& bound) const;
+
   /// For errors, such as "input 'x' [1, 3, 48, 320]".
   std::string Describe(const Bound& bound) const;
 

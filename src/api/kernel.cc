@@ -111,8 +111,10 @@ std::vector<KernelInfo> AllInfos() {
 Tensors Kernel::Run(const KernelContext& context, const Arguments& arguments,
                     const Attributes& attributes, const std::vector<std::string>& outputs) const
     try {
-  const Options options =
-      core::Resolved({.threads = context.threads, .instruction_set = context.instruction_set});
+  const Options options = core::Resolved({.threads = context.threads,
+                                          .precision = info_.precision,
+                                          .device = info_.device,
+                                          .instruction_set = context.instruction_set});
   for (const Alias& alias : Aliases()) {
     if (alias.type == info_.op) return RunAlias(alias, options, arguments, attributes, outputs);
   }

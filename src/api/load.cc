@@ -1,4 +1,5 @@
 #include "api/compile.h"
+#include "api/edges.h"
 #include "base/processor.h"
 
 namespace proa {
@@ -10,7 +11,7 @@ Engine Load(const std::filesystem::path& path, const Options& options) {
   const ScopedFloatMode mode;
   Model model = ReadModel(path);
   try {
-    return Compile(std::move(model), resolved);
+    return Compile(WithEdges(std::move(model), resolved), resolved);
   } catch (...) {
     RethrowWithContext(path.string());
   }
@@ -20,7 +21,7 @@ Engine LoadFromMemory(std::span<const std::byte> model, std::span<const std::byt
                       const Options& options) {
   const Options resolved = Resolved(options);
   const ScopedFloatMode mode;
-  return Compile(ReadModel(model, params), resolved);
+  return Compile(WithEdges(ReadModel(model, params), resolved), resolved);
 }
 
 }  // namespace proa

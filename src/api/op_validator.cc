@@ -70,6 +70,8 @@ core::Model Convert(const PaddleOp& op, std::span<const Operand> operands, const
 OpValidator::OpValidator(PaddleOp op, ValidationOptions options)
     : op_(std::move(op)), options_(std::move(options)) {
   options_.engine = core::Resolved(options_.engine);
+  Require<InputError>(options_.engine.images.empty() && options_.engine.argmax.empty(),
+                      "images and argmax are for whole models");
 }
 
 OpValidator& OpValidator::Declare(Operand operand) {

@@ -25,19 +25,22 @@ OutputSignature::OutputSignature(const Graph& graph) : graph_(&graph) {
 }
 
 void OutputSignature::Bind(std::span<const OutputBuffer> given, std::span<const View> inputs,
-                           std::vector<Context::Buffer>& buffers) const {
+                           Buffers& buffers) const {
   const std::vector<GraphOutput>& outputs = graph_->outputs();
   buffers.assign(given.empty() ? 0 : outputs.size(), std::nullopt);
-  for (const auto& [name, data, dtype, capacity] : given) {
+  for (const auto& [name, data, dtype, capacity, device] : given) {
     const auto output = std::ranges::find(outputs, name, &GraphOutput::name);
     Require<InputError>(output != outputs.end(), "the model has no output named '{}'", name);
+    Require<InputError>(
+        device == kHost || std::ranges::find(infos_, name, &TensorInfo::name)->lod_level == 0,
+        "output '{}' is ragged, so its buffer must be on the host", name);
     Require<InputError>(dtype == output->value.dtype(),
                         "the buffer of output '{}' must be {}, but is {}", name,
                         output->value.dtype(), dtype);
     Require<InputError>((data != nullptr || capacity == 0) &&
                             reinterpret_cast<uintptr_t>(data) % SizeOf(dtype) == 0,
                         "the buffer of output '{}' is null or misaligned", name);
-    Context::Buffer& own = buffers[output - outputs.begin()];
+    auto& own = buffers[output - outputs.begin()];
     Require<InputError>(!own, "output '{}' has two buffers", name);
     const std::span bytes(static_cast<std::byte*>(data), capacity * SizeOf(dtype));
     const bool overlaps =
@@ -45,10 +48,10 @@ void OutputSignature::Bind(std::span<const OutputBuffer> given, std::span<const 
             inputs,
             [&](const View& x) { return Overlap(bytes, {x.as<std::byte>(), x.bytes()}); }) ||
         std::ranges::any_of(
-            buffers, [&](const Context::Buffer& other) { return other && Overlap(bytes, *other); });
+            buffers, [&](const auto& other) { return other && Overlap(bytes, other->bytes); });
     Require<InputError>(!overlaps, "the buffer of output '{}' overlaps an input or another buffer",
                         name);
-    own = bytes;
+    own = {bytes, device != kHost};
   }
 }
 

@@ -13,6 +13,8 @@ namespace proa::core {
 /// its levels.
 class OutputSignature {
  public:
+  using Buffers = std::vector<std::optional<Destinations::Buffer>>;
+
   /// The graph must outlive this.
   explicit OutputSignature(const Graph& graph);
 
@@ -21,7 +23,7 @@ class OutputSignature {
   /// Sorts the caller's buffers by the graph's output. Throws InputError for a wrong name or dtype,
   /// and for one that overlaps another or an input.
   void Bind(std::span<const OutputBuffer> given, std::span<const View> inputs,
-            std::vector<Context::Buffer>& buffers) const;
+            Buffers& buffers) const;
 
   Tensors Assemble(Tensors parts) const;
 

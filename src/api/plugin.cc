@@ -98,7 +98,8 @@ void Run(const ProaKernel& kernel, KernelCall& call) {
           task(state, index);
         });
       },
-      &call};
+      &call,
+      call.stream};
   if (const char* message = kernel.run(&table)) throw InputError(message);
 }
 

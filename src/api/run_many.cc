@@ -24,7 +24,7 @@ std::vector<Tensors> Engine::Impl::RunMany(std::span<const std::vector<NamedView
   std::vector<std::exception_ptr> failures(requests.size());
   const auto run = [&](size_t index) {
     try {
-      results[index] = Run(requests[index], {}, nullptr);
+      results[index] = Run(requests[index], {});
     } catch (...) {
       failures[index] = std::current_exception();
     }

@@ -14,7 +14,8 @@ using core::Require;
 
 namespace {
 
-void Invoke(const KernelFunction& kernel, const core::Call& call, const Attributes& attributes) {
+void Invoke(const KernelFunction& kernel, const core::Call& call, const Attributes& attributes,
+            bool on_device = false) {
   // The pool's tasks must not throw.
   const auto parallel_for = [&](int64_t count, const std::function<void(int64_t)>& task) {
     std::mutex mutex;
@@ -29,27 +30,36 @@ void Invoke(const KernelFunction& kernel, const core::Call& call, const Attribut
     });
     if (failure) std::rethrow_exception(failure);
   };
-  KernelCall own = {{}, {}, attributes, parallel_for};
+  KernelCall own = {{}, {}, attributes, parallel_for, on_device ? call.queue->Submit() : nullptr};
+  const int device = on_device ? call.queue->device().number() : kHost;
   for (const core::View& x : call.inputs) {
-    own.inputs.emplace_back(x.data, x.dtype, x ? Shape(x.shape.begin(), x.shape.end()) : Shape{0});
+    own.inputs.push_back(
+        TensorView(x.data, x.dtype, x ? Shape(x.shape.begin(), x.shape.end()) : Shape{0})
+            .OnDevice(device));
   }
   for (const core::View& y : call.outputs) {
     own.outputs.emplace_back(y.dtype, Shape(y.shape.begin(), y.shape.end()),
-                             std::shared_ptr<void>(std::shared_ptr<void>(), y.data));
+                             std::shared_ptr<void>(std::shared_ptr<void>(), y.data), device);
   }
   kernel(own);
 }
 
 class UserKernel final : public core::Kernel {
  public:
-  UserKernel(KernelFunction function, Attributes attributes)
-      : function_(std::move(function)), attributes_(std::move(attributes)) {}
+  UserKernel(KernelFunction function, Attributes attributes, bool on_device)
+      : function_(std::move(function)), attributes_(std::move(attributes)), on_device_(on_device) {}
 
-  void Run(const core::Call& call) const override { Invoke(function_, call, attributes_); }
+  void Run(const core::Call& call) const override {
+    Invoke(function_, call, attributes_, on_device_);
+  }
+  core::Affinity affinity() const override {
+    return on_device_ ? core::Affinity::kDevice : core::Affinity::kHost;
+  }
 
  private:
   KernelFunction function_;
   Attributes attributes_;
+  bool on_device_;
 };
 
 std::vector<TensorInfo> InfosOf(std::span<const core::Value> operands, core::SizeTable& sizes) {
@@ -67,14 +77,15 @@ Registration RegisterKernel(KernelInfo info, KernelFunction kernel, KernelFilter
   const core::Op* own = core::FindOperator(info.op);
   if (own == nullptr) core::Custom::Named(info.op);
   Require<UnsupportedError>(own == nullptr || core::RunsKernel(*own), "{} runs no kernel", info.op);
-  const auto create = [kernel = std::move(kernel), filter = std::move(filter)](
-                          const core::Node& node) -> std::unique_ptr<core::Kernel> {
+  const auto create =
+      [kernel = std::move(kernel), filter = std::move(filter),
+       on_device = info.device == "cuda"](const core::Node& node) -> std::unique_ptr<core::Kernel> {
     const auto* custom = node.op.As<core::Custom>();
     Attributes attributes =
         core::PublicAttributes(custom != nullptr ? custom->attributes : node.op.fields());
     core::SizeTable sizes;
     if (filter && !filter(InfosOf(node.inputs, sizes), attributes)) return nullptr;
-    return std::make_unique<UserKernel>(kernel, std::move(attributes));
+    return std::make_unique<UserKernel>(kernel, std::move(attributes), on_device);
   };
   return Registration(core::Registry<core::KernelDefinition>::Add({std::move(info), create}));
 }

@@ -2,6 +2,7 @@
 
 #include "api/compile.h"
 #include "api/diagnosis.h"
+#include "api/edges.h"
 #include "api/random_data.h"
 #include "base/processor.h"
 
@@ -42,7 +43,9 @@ Validation Validate(const std::filesystem::path& model, const Tensors& inputs,
                     const Tensors& expected, const ValidationOptions& options) {
   const ValidationOptions resolved = {core::Resolved(options.engine), options.tolerance};
   const core::ScopedFloatMode mode;
-  const core::ModelSource source = [&] { return core::ReadModel(model); };
+  const core::ModelSource source = [&] {
+    return core::WithEdges(core::ReadModel(model), resolved.engine);
+  };
   const Engine engine = Load(model, resolved.engine);
   core::Require<InputError>(expected.size() == 0 || inputs.size() >= engine.inputs().size(),
                             "expected outputs need all the inputs that gave them");

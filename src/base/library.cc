@@ -15,4 +15,10 @@ void* LibrarySymbol(const std::filesystem::path& library, const char* name) {
   return symbol;
 }
 
+std::filesystem::path OwnFolder() {
+  Dl_info own = {};
+  dladdr(reinterpret_cast<void*>(&OwnFolder), &own);
+  return std::filesystem::absolute(own.dli_fname).parent_path();
+}
+
 }  // namespace proa::core

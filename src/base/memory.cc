@@ -48,8 +48,10 @@ void DiscardPages(void* data, size_t bytes) {
     madvise(data, bytes / page * page, MADV_DONTNEED);
 }
 
-PageBuffer::~PageBuffer() {
+void PageBuffer::Release() {
   if (data_ != nullptr) munmap(data_, capacity_);
+  data_ = nullptr;
+  capacity_ = 0;
 }
 
 void PageBuffer::Grow(size_t bytes) {

@@ -20,14 +20,21 @@ void Workers::StartRun(size_t limit) {
   limit_ = limit;
 }
 
+bool Workers::Count(Claim& claim, size_t bytes, size_t capacity) {
+  const bool is_first = std::exchange(claim.run, run_) != run_;
+  const bool is_oversized =
+      is_first &&
+      claim.underuse.HasLasted(std::max(std::exchange(claim.bytes, 0), bytes), capacity);
+  claimed_ += std::max(bytes, claim.bytes) - claim.bytes;
+  claim.bytes = std::max(bytes, claim.bytes);
+  Require<LimitError>(limit_ == 0 || claimed_ <= limit_,
+                      "the run needs at least {} bytes of workspace, and max_workspace is {}",
+                      claimed_, limit_);
+  return is_oversized;
+}
+
 std::byte* Workers::Reserve(Workspace& workspace, size_t bytes) {
-  if (std::exchange(workspace.run_, run_) != run_) workspace.claimed_ = 0;
-  if (bytes > workspace.claimed_) {
-    claimed_ += bytes - std::exchange(workspace.claimed_, bytes);
-    Require<LimitError>(limit_ == 0 || claimed_ <= limit_,
-                        "the run needs at least {} bytes of workspace, and max_workspace is {}",
-                        claimed_, limit_);
-  }
+  if (Count(workspace.claim_, bytes, workspace.capacity())) workspace.pages_.Release();
   return workspace.pages_.Reserve(bytes);
 }
 

@@ -17,13 +17,20 @@ struct Range {
   int64_t begin = 0;
   int64_t end = 0;
 
-  int64_t size() const { return end - begin; }
+  constexpr int64_t size() const { return end - begin; }
   bool operator==(const Range&) const = default;
 
   /// One of `parts` nearly equal pieces.
   Range Part(int64_t index, int64_t parts) const {
     return {begin + size() * index / parts, begin + size() * (index + 1) / parts};
   }
+};
+
+/// The most bytes that the run `run` has asked of some working memory.
+struct Claim {
+  size_t bytes = 0;
+  int64_t run = -1;
+  Underuse underuse = {};
 };
 
 /// A part of a run's working memory, which Workers::Reserve hands out.
@@ -35,9 +42,7 @@ class Workspace {
   friend class Workers;
 
   PageBuffer pages_;
-  /// The most that the run `run_` has asked of it.
-  size_t claimed_ = 0;
-  int64_t run_ = -1;
+  Claim claim_;
 };
 
 /// What one run computes with: a pool's threads, and scratch memory of its own.
@@ -80,6 +85,9 @@ class Workers {
   /// Returns at least `bytes`, and may invalidate earlier results for that workspace. Throws
   /// LimitError if the run then needs more than its limit, whatever earlier runs have left.
   std::byte* Reserve(Workspace& workspace, size_t bytes);
+  /// Only counts the bytes, for working memory that lies elsewhere. True if its `capacity` has
+  /// long been too much, and nothing in it is in use.
+  bool Count(Claim& claim, size_t bytes, size_t capacity);
 
   size_t MemoryBytes() const { return scratch_.capacity() + shared_.capacity(); }
 

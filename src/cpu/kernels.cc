@@ -28,12 +28,14 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Conv", "winograd", kImage, MakeWinograd},
     {"Conv", "conv", kImage, MakeConv},
     {"ConvTranspose", "conv-transpose", kImage, MakeConvTranspose},
+    {"DecodePixels", "decode-pixels", kImage, MakeDecodePixels},
     {"GridSample", "grid-sample", kImage, MakeGridSample},
     {"Interpolate", "interpolate", kPlain, MakeInterpolate},
     {"LayerNorm", "layer-norm", kPlain, MakeLayerNorm},
     {"Linear", "linear", kImage, MakeLinear},
     {"MatMul", "matmul", kPlain, MakeMatMul},
     {"Moments", "moments", kImage, MakeMoments},
+    {"Peak", "peak", kPlain, MakePeak},
     {"Pool", "pool", kImage, MakePool},
     {"Recurrent", "recurrent", kPlain, MakeRecurrent},
     {"Reduce", "reduce", kPlain, MakeReduce},
@@ -59,11 +61,7 @@ void RegisterKernels(KernelRegistry& registry, Isa isa) {
 Lowering Lower(Graph& graph, Isa isa) {
   KernelRegistry registry;
   RegisterKernels(registry, isa);
-  return Lower(graph, registry);
-}
-
-Lowering Lower(Graph& graph, const KernelRegistry& kernels) {
-  return FormPipelines(ChooseKernels(graph, kernels));
+  return FormPipelines(ChooseKernels(graph, registry));
 }
 
 }  // namespace proa::core::cpu

@@ -12,7 +12,6 @@ void RegisterKernels(KernelRegistry& registry, Isa isa);
 
 /// Chooses a kernel for each node, and joins those that can run tile by tile.
 Lowering Lower(Graph& graph, Isa isa);
-Lowering Lower(Graph& graph, const KernelRegistry& kernels);
 
 // Each returns null for a node that it does not cover.
 std::unique_ptr<Kernel> MakeAdaptivePool(const Node& node, Isa isa);
@@ -21,6 +20,7 @@ std::unique_ptr<Kernel> MakeChain(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeConcat(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeDecodePixels(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeDepthwise(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeGridSample(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeImageChain(const Node& node, Isa isa);
@@ -30,6 +30,7 @@ std::unique_ptr<Kernel> MakeLayerNorm(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeMatMul(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeMoments(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakePeak(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakePool(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeRecurrent(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa);

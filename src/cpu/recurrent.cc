@@ -38,6 +38,7 @@ class RecurrentKernel final : public Kernel {
 
   void Run(const Call& call) const override {
     const RecurrentBatch batch(call);
+    batch.ClearPadding(call);
     const std::span order(reinterpret_cast<int64_t*>(call.workers.SharedScratch(2 * batch.size())),
                           batch.size());
     std::iota(order.begin(), order.end(), 0);

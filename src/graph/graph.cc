@@ -32,6 +32,10 @@ Value Graph::AddInput(std::string name, TensorType type, Part part) {
   return inputs_.back().value;
 }
 
+Value Graph::RetypeInput(size_t index, TensorType type) {
+  return inputs_[index].value = NewValue({std::move(type)});
+}
+
 void Graph::AddOutput(GraphOutput output) {
   Require(!StartsTensor(output.part) || !HasTensor(outputs_, output.name),
           "two outputs are named '{}'", output.name);

@@ -88,6 +88,8 @@ class Graph {
   Value AddInput(std::string name, TensorType type, Part part = Part::kElements);
   void AddOutput(GraphOutput output);
   void RemoveOutputs();
+  /// Gives an input a new value of another type. All that read the old one must then be redirected.
+  Value RetypeInput(size_t index, TensorType type);
 
   Value AddConstant(Tensor tensor);
   /// Inserts a node whose shape rule has given `types`.

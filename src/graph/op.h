@@ -11,6 +11,7 @@
 #include "graph/constraints.h"
 #include "graph/fields.h"
 #include "graph/value.h"
+#include "tensor/device.h"
 #include "tensor/view.h"
 
 namespace proa::core {
@@ -46,6 +47,8 @@ struct Call {
   /// The values of the operator's Parameters().
   std::span<const int64_t> parameters;
   Workers& workers;
+  /// Null unless the plan has a device.
+  Queue* queue = nullptr;
 
   View Optional(size_t index) const { return index < inputs.size() ? inputs[index] : View(); }
   /// Operators and kernels are called only if this holds.

@@ -98,7 +98,7 @@ Dims Slice::Parameters() const {
   return starts;
 }
 
-void Slice::Reference(const Call& call) const {
+std::pair<const std::byte*, PerAxis> Slice::Source(const Call& call) const {
   const View x = call.inputs[0];
   const View y = call.outputs[0];
   PerAxis strides = RowMajorStrides(x.shape);
@@ -113,7 +113,12 @@ void Slice::Reference(const Call& call) const {
     offset += first * strides[axis];
     strides[axis] *= step;
   }
-  CopyStrided(x.as<std::byte>() + offset * SizeOf(x.dtype), strides, y, &call.workers);
+  return {x.as<std::byte>() + offset * SizeOf(x.dtype), strides};
+}
+
+void Slice::Reference(const Call& call) const {
+  const auto [first, strides] = Source(call);
+  CopyStrided(first, strides, call.outputs[0], &call.workers);
 }
 
 void Concat::Visit(Fields& field) { field("axis", axis); }
@@ -182,10 +187,7 @@ void Gather::Reference(const Call& call) const {
   VisitAmong<int32_t, int64_t>(indices.dtype, [&]<class Index>(Index) {
     for (int64_t block = 0; block < blocks; ++block) {
       for (const int64_t index : std::span(indices.as<Index>(), indices.size())) {
-        Require<InputError>((wraps ? -size : 0) <= index && index < size,
-                            "index {} is out of range for an axis of size {}", index, size);
-        const int64_t item = block * size + (index < 0 ? index + size : index);
-        CopyBytes(to, x.as<std::byte>() + item * bytes, bytes);
+        CopyBytes(to, x.as<std::byte>() + (block * size + PositionOf(index, size)) * bytes, bytes);
         to += bytes;
       }
     }

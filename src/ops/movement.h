@@ -56,6 +56,9 @@ struct Slice {
 
   std::vector<Axis> axes;
 
+  /// The first element that a call reads, and the strides from there. Throws InputError.
+  std::pair<const std::byte*, PerAxis> Source(const Call& call) const;
+
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
   Dims Parameters() const;
@@ -93,6 +96,13 @@ struct Gather {
   int64_t axis = 0;
   /// Whether negative indices count from the end, instead of being out of range.
   bool wraps = true;
+
+  /// Where an index points on an axis of that size. Throws InputError.
+  int64_t PositionOf(int64_t index, int64_t size) const {
+    Require<InputError>((wraps ? -size : 0) <= index && index < size,
+                        "index {} is out of range for an axis of size {}", index, size);
+    return index < 0 ? index + size : index;
+  }
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;

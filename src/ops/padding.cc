@@ -9,20 +9,6 @@
 namespace proa::core {
 namespace {
 
-/// The position on an axis of `size` that stands in for `position`, or -1 for the constant.
-int64_t SourceOf(Pad::Mode mode, int64_t position, int64_t size) {
-  if (position >= 0 && position < size) return position;
-  switch (mode) {
-    case Pad::Mode::kConstant: return -1;
-    case Pad::Mode::kEdge: return std::clamp<int64_t>(position, 0, size - 1);
-    case Pad::Mode::kWrap: return position - FloorDiv(position, size) * size;
-    case Pad::Mode::kReflect: break;
-  }
-  const int64_t period = std::max<int64_t>(2 * (size - 1), 1);
-  const int64_t phase = std::abs(position) % period;
-  return std::min(phase, period - phase);
-}
-
 void Fill(std::byte* to, size_t bytes, const View& value) {
   if (!value || bytes == 0) {
     std::memset(to, 0, bytes);

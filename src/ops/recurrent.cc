@@ -82,9 +82,14 @@ RecurrentBatch::RecurrentBatch(const Call& call)
     const int64_t length = Length(sequence);
     Require<InputError>(length >= 0 && length <= steps_,
                         "a sequence's length must be from 0 to {}, but is {}", steps_, length);
+  }
+}
+
+void RecurrentBatch::ClearPadding(const Call& call) const {
+  for (int64_t sequence = 0; !packed_ && sequence < size_; ++sequence) {
     for (size_t result = 0; result < call.outputs.size(); result += 3) {
       const View all = call.outputs[result];
-      for (int64_t t = length; t < steps_; ++t) {
+      for (int64_t t = Length(sequence); t < steps_; ++t) {
         std::fill_n(&all.at(t, sequence, 0), all.columns(), 0.0F);
       }
     }
@@ -160,6 +165,7 @@ std::vector<TensorType> Recurrent::Infer(const Operands& in) const {
 
 void Recurrent::Reference(const Call& call) const {
   const RecurrentBatch batch(call);
+  batch.ClearPadding(call);
   const View products = call.inputs[kProducts];
   const View extra = call.Optional(kExtra);
   const int64_t units = call.inputs[kWeights].shape[1];

@@ -80,9 +80,11 @@ class RecurrentBatch {
     int64_t length;
   };
 
-  /// Throws InputError for bad ends or lengths. Zeroes the padding of the results.
+  /// Throws InputError for bad ends or lengths.
   explicit RecurrentBatch(const Call& call);
 
+  /// Zeroes the results past the end of each padded sequence.
+  void ClearPadding(const Call& call) const;
   int64_t size() const { return size_; }
   int64_t Length(int64_t sequence) const;
   Walk WalkOf(int64_t sequence, bool backward) const;

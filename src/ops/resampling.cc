@@ -47,14 +47,6 @@ void Pool::Visit(Fields& field) {
   field("divisor", divisor);
 }
 
-int64_t Pool::CountedTaps(const WindowAxis& axis, int64_t output, int64_t input_size) const {
-  if (divisor == Divisor::kNone) return 1;
-  const int64_t after = divisor == Divisor::kPadded ? axis.pad_after : axis.pad_before;
-  const Range counted = divisor == Divisor::kInside ? Range{0, input_size}
-                                                    : Range{-axis.pad_before, input_size + after};
-  return axis.TapsWithin(output, counted).size();
-}
-
 TensorType Pool::Infer(const Operands& in) const {
   window.Validate();
   Dims shape = ImageShape(in);
@@ -98,10 +90,6 @@ std::string Pool::Details() const {
 void AdaptivePool::Visit(Fields& field) {
   field("kind", kind);
   field("size", size);
-}
-
-Range AdaptivePool::Cell(int64_t output, int64_t output_size, int64_t input_size) {
-  return {output * input_size / output_size, CeilDiv((output + 1) * input_size, output_size)};
 }
 
 TensorType AdaptivePool::Infer(const Operands& in) const {
@@ -231,44 +219,6 @@ void Resize::Visit(Fields& field) {
   field("mode", mode);
   field("mapping", mapping);
   field("rounded_step", rounded_step);
-}
-
-float Resize::Position(Mapping mapping, bool rounded_step, float scale, int64_t output,
-                       int64_t output_size, int64_t input_size) {
-  // All in float, as the models' own runtimes do it, so that a position near the boundary between
-  // two pixels falls on the same side.
-  const auto i = static_cast<float>(output);
-  const auto outputs = static_cast<float>(output_size);
-  const auto inputs = static_cast<float>(input_size);
-  const float factor = scale > 0 ? scale : outputs / inputs;
-  const auto unscale = [&](float position) {
-    return rounded_step ? position * (scale > 0 ? 1 / scale : inputs / outputs) : position / factor;
-  };
-  const auto half_pixel = [&] { return unscale(i + 0.5F) - 0.5F; };
-  switch (mapping) {
-    case Mapping::kAsymmetric: return unscale(i);
-    case Mapping::kPixelCentres: return unscale(i + 0.5F);
-    case Mapping::kHalfPixel: return half_pixel();
-    case Mapping::kHalfPixelOrZero: return output_size > 1 ? half_pixel() : 0;
-    case Mapping::kHalfPixelOrEdge: return output_size > 1 ? half_pixel() : -0.5F;
-    case Mapping::kHalfPixelCentred:
-      return inputs / 2 * (1 - outputs / (factor * inputs)) + half_pixel();
-    case Mapping::kAlignCorners: break;
-  }
-  if (output_size == 1) return 0;
-  return rounded_step ? i * ((inputs - 1) / (outputs - 1)) : i * (inputs - 1) / (outputs - 1);
-}
-
-Resize::Sample Resize::SampleNear(Mode mode, float position, int64_t input_size) {
-  position = position > 0 ? std::min(position, static_cast<float>(input_size - 1)) : 0;
-  const int64_t below = std::min(static_cast<int64_t>(position), input_size - 1);
-  const int64_t above = std::min(below + 1, input_size - 1);
-  const float fraction = position - static_cast<float>(below);
-  if (mode == Mode::kLinear) return {below, above, fraction};
-  const bool up = (mode == Mode::kCeil && fraction > 0) ||
-                  (mode == Mode::kRoundHalfDown && fraction > 0.5F) ||
-                  (mode == Mode::kRoundHalfUp && fraction >= 0.5F);
-  return {up ? above : below, up ? above : below, 0};
 }
 
 Resize::Sample Resize::SampleAt(size_t axis, int64_t output, Extent to, Extent from) const {

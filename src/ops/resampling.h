@@ -39,7 +39,13 @@ struct Pool {
   Divisor divisor = Divisor::kInside;
 
   /// How many taps a mean counts along a resolved axis whose input has that size.
-  int64_t CountedTaps(const WindowAxis& axis, int64_t output, int64_t input_size) const;
+  constexpr int64_t CountedTaps(const WindowAxis& axis, int64_t output, int64_t input_size) const {
+    if (divisor == Divisor::kNone) return 1;
+    const int64_t after = divisor == Divisor::kPadded ? axis.pad_after : axis.pad_before;
+    const Range counted = divisor == Divisor::kInside ? Range{0, input_size}
+                                                      : Range{-axis.pad_before, input_size + after};
+    return axis.TapsWithin(output, counted).size();
+  }
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
@@ -55,7 +61,9 @@ struct AdaptivePool {
   std::array<Dim, 2> size = {1, 1};
 
   /// The input positions that an output covers.
-  static Range Cell(int64_t output, int64_t output_size, int64_t input_size);
+  static constexpr Range Cell(int64_t output, int64_t output_size, int64_t input_size) {
+    return {output * input_size / output_size, CeilDiv((output + 1) * input_size, output_size)};
+  }
 
   TensorType Infer(const Operands& in) const;
   void Reference(const Call& call) const;
@@ -139,10 +147,10 @@ struct Resize {
   using Extent = std::array<int64_t, 2>;
 
   /// Where an output lies on an axis of the input. A scale of 0 means outputs / inputs.
-  static float Position(Mapping mapping, bool rounded_step, float scale, int64_t output,
-                        int64_t output_size, int64_t input_size);
+  static constexpr float Position(Mapping mapping, bool rounded_step, float scale, int64_t output,
+                                  int64_t output_size, int64_t input_size);
   /// For any mode but kCubic.
-  static Sample SampleNear(Mode mode, float position, int64_t input_size);
+  static constexpr Sample SampleNear(Mode mode, float position, int64_t input_size);
   /// `axis` is 0 for rows and 1 for columns.
   Sample SampleAt(size_t axis, int64_t output, Extent to, Extent from) const;
 
@@ -151,5 +159,43 @@ struct Resize {
   std::string Details() const;
   void Visit(Fields& field);
 };
+
+constexpr float Resize::Position(Mapping mapping, bool rounded_step, float scale, int64_t output,
+                                 int64_t output_size, int64_t input_size) {
+  // All in float, as the models' own runtimes do it, so that a position near the boundary between
+  // two pixels falls on the same side.
+  const auto i = static_cast<float>(output);
+  const auto outputs = static_cast<float>(output_size);
+  const auto inputs = static_cast<float>(input_size);
+  const float factor = scale > 0 ? scale : outputs / inputs;
+  const auto unscale = [&](float position) {
+    return rounded_step ? position * (scale > 0 ? 1 / scale : inputs / outputs) : position / factor;
+  };
+  const auto half_pixel = [&] { return unscale(i + 0.5F) - 0.5F; };
+  switch (mapping) {
+    case Mapping::kAsymmetric: return unscale(i);
+    case Mapping::kPixelCentres: return unscale(i + 0.5F);
+    case Mapping::kHalfPixel: return half_pixel();
+    case Mapping::kHalfPixelOrZero: return output_size > 1 ? half_pixel() : 0;
+    case Mapping::kHalfPixelOrEdge: return output_size > 1 ? half_pixel() : -0.5F;
+    case Mapping::kHalfPixelCentred:
+      return inputs / 2 * (1 - outputs / (factor * inputs)) + half_pixel();
+    case Mapping::kAlignCorners: break;
+  }
+  if (output_size == 1) return 0;
+  return rounded_step ? i * ((inputs - 1) / (outputs - 1)) : i * (inputs - 1) / (outputs - 1);
+}
+
+constexpr Resize::Sample Resize::SampleNear(Mode mode, float position, int64_t input_size) {
+  position = position > 0 ? std::min(position, static_cast<float>(input_size - 1)) : 0;
+  const int64_t below = std::min(static_cast<int64_t>(position), input_size - 1);
+  const int64_t above = std::min(below + 1, input_size - 1);
+  const float fraction = position - static_cast<float>(below);
+  if (mode == Mode::kLinear) return {below, above, fraction};
+  const bool up = (mode == Mode::kCeil && fraction > 0) ||
+                  (mode == Mode::kRoundHalfDown && fraction > 0.5F) ||
+                  (mode == Mode::kRoundHalfUp && fraction >= 0.5F);
+  return {up ? above : below, up ? above : below, 0};
+}
 
 }  // namespace proa::core

@@ -1,5 +1,6 @@
 #include "ops/boxes.h"
 #include "ops/catalog.h"
+#include "ops/edges.h"
 #include "ops/nms.h"
 #include "ops/normalization.h"
 #include "ops/sampling.h"
@@ -7,8 +8,9 @@
 namespace proa::core {
 
 std::vector<Op> VisionOperators() {
-  return {DecayScores(), DecodeBoxes(), Fold(),     GridSample(), Interpolate(), Moments(),
-          Nms(),         PoolIndices(), RoiAlign(), RoiPool(),    YoloBoxes()};
+  return {DecayScores(), DecodeBoxes(), DecodePixels(), Fold(), GridSample(),
+          Interpolate(), Moments(),     Nms(),          Peak(), PoolIndices(),
+          RoiAlign(),    RoiPool(),     YoloBoxes()};
 }
 
 }  // namespace proa::core

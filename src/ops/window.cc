@@ -13,13 +13,6 @@ void WindowAxis::Visit(Fields& field) {
   field("pad_after", pad_after);
 }
 
-Range WindowAxis::TapsWithin(int64_t output, Range positions) const {
-  const auto first_at_or_after = [&](int64_t position) {
-    return std::clamp<int64_t>(CeilDiv(position - Source(output, 0), dilation), 0, size);
-  };
-  return {first_at_or_after(positions.begin), first_at_or_after(positions.end)};
-}
-
 void Window::Visit(Fields& field) {
   field("y", y);
   field("x", x);

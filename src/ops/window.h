@@ -21,7 +21,7 @@ struct WindowAxis {
   /// The distance that this many windows span.
   Dim Span(const Dim& windows) const { return (windows - 1) * stride + extent(); }
   /// Where a tap of an output reads. It may lie in the padding.
-  int64_t Source(int64_t output, int64_t tap) const {
+  constexpr int64_t Source(int64_t output, int64_t tap) const {
     return output * stride + tap * dilation - pad_before;
   }
   /// The output whose tap reads a position, or a negative number if there is none.
@@ -34,7 +34,12 @@ struct WindowAxis {
     return {Source(outputs.begin, 0), Source(outputs.end - 1, size - 1) + 1};
   }
   /// The taps of an output that fall within `positions`.
-  Range TapsWithin(int64_t output, Range positions) const;
+  constexpr Range TapsWithin(int64_t output, Range positions) const {
+    const auto first_at_or_after = [&](int64_t position) {
+      return std::clamp<int64_t>(CeilDiv(position - Source(output, 0), dilation), 0, size);
+    };
+    return {first_at_or_after(positions.begin), first_at_or_after(positions.end)};
+  }
   void Visit(Fields& field);
 };
 

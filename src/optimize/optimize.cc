@@ -1,6 +1,7 @@
 #include "optimize/optimize.h"
 
 #include "optimize/hoist.h"
+#include "optimize/peaks.h"
 #include "optimize/rewrite.h"
 
 namespace proa::core {
@@ -15,6 +16,7 @@ void Optimize(Graph& graph) {
   // Constants go into weights before an activation or a residual closes a layer to them.
   Rewrite(graph, {LayerRules(), LayoutRules(), SurroundingRules()});
   Rewrite(graph, {EpilogueRules(), SurroundingRules(), LayoutRules()});
+  FusePeaks(graph);
   Rewrite(graph, {ChainRules(), UnitTransposeRules(), RegroupingRules()});
   HoistOutOfLoops(graph);
   graph.ResolveSizes();

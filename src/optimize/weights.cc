@@ -51,6 +51,14 @@ Value FoldChannelConstant(Value root, GraphBuilder& b) {
   return layer->Build(b);
 }
 
+/// A hard-sigmoid that is one higher is another, which a layer can then take in.
+Value OneMore(GraphBuilder& b, Value x) {
+  const Unary* f = ProducedBy<Unary>(x);
+  if (f == nullptr || f->fn != Unary::Fn::kClamp || !x.HasSoleUse() || x.dtype() != DType::kFloat32)
+    return compose::Add(b, x, b.Scalar(1, x.dtype()));
+  return b.Apply(Unary{f->fn, f->scale, f->offset + 1, f->low + 1, f->high + 1}, {OperandOf(x)});
+}
+
 /// x + x * g -> x * (g + 1), where g is smaller than x, as in a residual squeeze-and-excitation.
 Value FactorResidualGate(Value root, GraphBuilder& b) {
   static const Pattern x;
@@ -58,7 +66,7 @@ Value FactorResidualGate(Value root, GraphBuilder& b) {
   static const Pattern sum = x + (x * gate).SoleUse();
   const auto m = Match::Find(sum, root);
   if (!m || SameShape((*m)[gate].shape(), root.shape())) return {};
-  return compose::Mul(b, (*m)[x], compose::Add(b, (*m)[gate], b.Scalar(1, root.dtype())));
+  return compose::Mul(b, (*m)[x], OneMore(b, (*m)[gate]));
 }
 
 /// mean(linear(x)) -> linear(mean(x)) over the pixels, if x is the smaller. The layer's result is

@@ -23,7 +23,7 @@ std::vector<StageInfo> StagesOf(const Plan& plan) {
     for (int64_t i = unit.stages.begin; i < unit.stages.end; ++i) {
       const Plan::Stage& own = plan.stages[i];
       stages.push_back({own.origin, own.kernel_name, own.description, PublicShape(own.shape),
-                        i + 1 < unit.stages.end});
+                        i + 1 < unit.stages.end, own.on_device ? "cuda" : "cpu"});
     }
   }
   return stages;
@@ -33,21 +33,22 @@ Context::Context(const Plan& plan, ThreadPool* pool, size_t max_workspace)
     : plan_(&plan),
       workers_(pool),
       max_workspace_(max_workspace),
+      queue_(plan.device ? plan.device->NewQueue(workers_) : nullptr),
       registers_(plan.size_program.initial_registers()),
       sizes_(plan.size_table.size()),
       views_(plan.operands.size()),
       addresses_(plan.buffers.size()),
       arenas_(plan.segments.size()),
+      device_arenas_(plan.device ? plan.segments.size() : 0),
       stores_(plan.stores),
-      results_(plan.outputs.size()),
-      result_memory_(plan.outputs.size()),
+      results_(plan, queue_.get()),
       bytes_(plan.buffers.size()),
       offsets_(plan.buffers.size()) {
   // A constant's shape is listed with its first use, which a run may skip.
   for (size_t i = 0; i < sizes_.size(); ++i) sizes_[i] = registers_[plan.size_table[i]];
   for (const Plan::Stage& stage : plan.stages) {
-    calls_.push_back(
-        {Views(stage.inputs), Views(stage.outputs), Sizes(stage.parameters), workers_});
+    calls_.push_back({Views(stage.inputs), Views(stage.outputs), Sizes(stage.parameters), workers_,
+                      queue_.get()});
   }
   for (size_t i = 0; i < plan.buffers.size(); ++i) {
     if (const auto& constant = plan.buffers[i].constant)
@@ -68,15 +69,16 @@ int64_t Context::BytesOf(const Plan::Operand& operand) const {
 size_t Context::MemoryBytes() const {
   size_t bytes = workers_.MemoryBytes();
   for (const Workspace& arena : arenas_) bytes += arena.capacity();
+  for (const DeviceBuffer& arena : device_arenas_) bytes += arena.capacity();
   for (const Store& store : stores_) bytes += store.MemoryBytes();
   return bytes;
 }
 
 Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* profile,
-                     std::span<const Buffer> buffers) {
+                     const Destinations& destinations) {
   const ScopedFloatMode mode;
   workers_.StartRun(max_workspace_);
-  buffers_ = buffers;
+  results_.Start(destinations);
   for (size_t i = 0; i < inputs.size(); ++i) {
     addresses_[i] = inputs[i].data;
     for (size_t axis = 0; axis < inputs[i].rank(); ++axis) {
@@ -99,10 +101,11 @@ Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* pr
     BindSymbols(segment);
   }
   std::vector<NamedTensor> outputs;
-  outputs.reserve(results_.size());
-  for (size_t i = 0; i < results_.size(); ++i) {
-    outputs.push_back({plan_->outputs[i].name, TakeOutput(i)});
+  outputs.reserve(plan_->outputs.size());
+  for (const Plan::Output& output : plan_->outputs) {
+    outputs.push_back({output.name, results_.Take(outputs.size(), ViewOf(output.operand))});
   }
+  results_.Finish();
   return Tensors(std::move(outputs));
 }
 
@@ -118,13 +121,21 @@ void Context::EvaluateSizes(const Plan::Segment& segment) {
   }
 }
 
+void Context::PlaceArena(const Plan::Arena& arena, FunctionRef<std::byte*(size_t)> reserve) {
+  if (arena.buffers.empty()) return;
+  std::ranges::transform(arena.buffers, bytes_.begin(),
+                         [&](size_t buffer) { return BytesOf(plan_->buffers[buffer].first); });
+  std::byte* memory = reserve(arena.layout.Place(bytes_, offsets_));
+  for (size_t i = 0; i < arena.buffers.size(); ++i)
+    addresses_[arena.buffers[i]] = memory + offsets_[i];
+}
+
 void Context::PlaceBuffers(size_t segment) {
-  const auto bytes_of = [&](size_t buffer) { return BytesOf(plan_->buffers[buffer].first); };
-  const std::vector<size_t>& buffers = plan_->segments[segment].arena_buffers;
-  std::ranges::transform(buffers, bytes_.begin(), bytes_of);
-  std::byte* arena =
-      workers_.Reserve(arenas_[segment], plan_->segments[segment].layout.Place(bytes_, offsets_));
-  for (size_t i = 0; i < buffers.size(); ++i) addresses_[buffers[i]] = arena + offsets_[i];
+  PlaceArena(plan_->segments[segment].host_arena,
+             [&](size_t bytes) { return workers_.Reserve(arenas_[segment], bytes); });
+  PlaceArena(plan_->segments[segment].device_arena, [&](size_t bytes) {
+    return device_arenas_[segment].Reserve(*queue_, workers_, bytes);
+  });
 
   for (const auto& [operand, store, in_place] : plan_->segments[segment].stored) {
     const int64_t bytes = BytesOf(operand);
@@ -132,11 +143,11 @@ void Context::PlaceBuffers(size_t segment) {
         in_place ? stores_[store].Current(workers_, bytes) : stores_[store].Spare(workers_, bytes);
   }
 
-  for (size_t i = 0; i < results_.size(); ++i) {
+  for (size_t i = 0; i < plan_->outputs.size(); ++i) {
     const Plan::Output& output = plan_->outputs[i];
     if (output.segment != segment || !output.operand.buffer) continue;
-    results_[i] = MemoryForOutput(i, bytes_of(*output.operand.buffer));
-    addresses_[*output.operand.buffer] = results_[i].get();
+    const size_t buffer = *output.operand.buffer;
+    addresses_[buffer] = results_.Place(i, BytesOf(plan_->buffers[buffer].first));
   }
 }
 
@@ -148,6 +159,7 @@ void Context::RunUnit(size_t index, std::span<double> shares) {
   }
   const auto calls = std::span(calls_).subspan(stages.begin, stages.size());
   if (!calls.back().HasWork()) return;
+  if (queue_) queue_->set_place(index);
   try {
     if (!schedule) return last.kernel->Run(calls[0]);
     // No memory has vouched for the sizes of the values within the unit.
@@ -161,8 +173,10 @@ void Context::RunUnit(size_t index, std::span<double> shares) {
 void Context::ProfileUnit(size_t index, std::vector<StageProfile>& profile) {
   const Range stages = plan_->units[index].stages;
   std::vector<double> shares(stages.size(), std::numeric_limits<float>::min());
+  if (queue_) queue_->Finish();
   const Stopwatch stopwatch(true);
   RunUnit(index, shares);
+  if (queue_) queue_->Finish();
   const double seconds_per_share = stopwatch.Seconds() / std::reduce(shares.begin(), shares.end());
   for (int64_t i = stages.begin; i < stages.end; ++i) {
     const Plan::Stage& stage = plan_->stages[i];
@@ -207,33 +221,6 @@ size_t Context::Leave(size_t segment) {
         handover.store ? stores_[*handover.store].Current(workers_) : ViewOf(handover.from).data;
   }
   return jump.segment;
-}
-
-std::shared_ptr<void> Context::MemoryForOutput(size_t index, size_t bytes) {
-  const Buffer buffer = buffers_.empty() ? std::nullopt : buffers_[index];
-  if (!buffer) return result_memory_[index].Take(bytes);
-  const size_t element = SizeOf(plan_->outputs[index].operand.dtype);
-  Require<InputError>(bytes <= buffer->size(),
-                      "output '{}' has {} elements, and its buffer holds {}",
-                      plan_->outputs[index].name, bytes / element, buffer->size() / element);
-  return {std::shared_ptr<void>(), buffer->data()};
-}
-
-Tensor Context::TakeOutput(size_t index) {
-  const Plan::Output& output = plan_->outputs[index];
-  const View view = ViewOf(output.operand);
-  Shape shape;
-  shape.reserve(view.rank());
-  for (int64_t axis = 0; axis < std::ssize(view.shape); ++axis) {
-    if (view.shape[axis] != 1 || std::ranges::count(output.dropped_if_one, axis) == 0) {
-      shape.push_back(view.shape[axis]);
-    }
-  }
-  if (!output.segment) {
-    results_[index] = MemoryForOutput(index, view.bytes());
-    std::copy_n(view.as<std::byte>(), view.bytes(), static_cast<std::byte*>(results_[index].get()));
-  }
-  return {view.dtype, std::move(shape), std::move(results_[index])};
 }
 
 }  // namespace proa::core

@@ -9,7 +9,7 @@
 #include "base/workers.h"
 #include "proa/engine.h"
 #include "runtime/plan.h"
-#include "runtime/result_memory.h"
+#include "runtime/results.h"
 #include "runtime/store.h"
 
 namespace proa::core {
@@ -18,17 +18,19 @@ namespace proa::core {
 /// once its arena has grown, a run allocates only its outputs.
 class Context {
  public:
-  /// Memory of the caller's for an output, if there is any.
-  using Buffer = std::optional<std::span<std::byte>>;
-
   /// The first two must outlive the context.
   Context(const Plan& plan, ThreadPool* pool, size_t max_workspace = 0);
 
   /// The inputs must have the dtypes, ranks and constant sizes of the graph's, and agree on their
   /// symbols. Throws InputError if their sizes break a constraint. A `profile` gets an entry per
-  /// stage, which sums all the times that it ran. `buffers` is empty, or has an entry per output.
+  /// stage, which sums all the times that it ran.
+  ///
+  /// With a device, each input lies on the side of its buffer, and the queue has begun.
   Tensors Run(std::span<const View> inputs, std::vector<StageProfile>* profile = nullptr,
-              std::span<const Buffer> buffers = {});
+              const Destinations& destinations = {});
+
+  /// Null for a plan without a device.
+  Queue* queue() const { return queue_.get(); }
 
   /// The bytes of arena and scratch that it holds.
   size_t MemoryBytes() const;
@@ -45,18 +47,17 @@ class Context {
 
   void EvaluateSizes(const Plan::Segment& segment);
   void PlaceBuffers(size_t segment);
+  void PlaceArena(const Plan::Arena& arena, FunctionRef<std::byte*(size_t)> reserve);
   void RunUnit(size_t index, std::span<double> shares);
   void ProfileUnit(size_t index, std::vector<StageProfile>& profile);
   void BindSymbols(const Plan::Segment& segment);
   /// Returns the segment that comes next.
   size_t Leave(size_t segment);
-  std::shared_ptr<void> MemoryForOutput(size_t index, size_t bytes);
-  Tensor TakeOutput(size_t index);
 
   const Plan* plan_;
   Workers workers_;
   size_t max_workspace_;
-  std::span<const Buffer> buffers_;
+  std::unique_ptr<Queue> queue_;
   std::vector<int64_t> registers_;
   /// The values of the plan's size table.
   std::vector<int64_t> sizes_;
@@ -68,10 +69,9 @@ class Context {
   std::vector<void*> addresses_;
   /// By segment, so that one can grow while the values in an earlier one are alive.
   std::vector<Workspace> arenas_;
+  std::vector<DeviceBuffer> device_arenas_;
   std::vector<Store> stores_;
-  /// By output: memory that stages write to and that the caller will own.
-  std::vector<std::shared_ptr<void>> results_;
-  std::vector<ResultMemory> result_memory_;
+  Results results_;
   // Room for one segment's layout.
   std::vector<int64_t> bytes_;
   std::vector<int64_t> offsets_;

@@ -16,6 +16,10 @@ class ReferenceKernel final : public Kernel {
 
 }  // namespace
 
+std::unique_ptr<Kernel> ReferenceKernelOf(Op op) {
+  return std::make_unique<ReferenceKernel>(std::move(op));
+}
+
 std::optional<KernelRegistry::Choice> KernelRegistry::Find(const Node& node) const {
   const Custom* custom = node.op.As<Custom>();
   const std::string_view op =
@@ -30,7 +34,7 @@ std::optional<KernelRegistry::Choice> KernelRegistry::Find(const Node& node) con
 
 KernelRegistry::Choice KernelRegistry::Choose(const Node& node) const {
   if (std::optional<Choice> choice = Find(node)) return *std::move(choice);
-  return {std::string(kPortable), std::make_unique<ReferenceKernel>(node.op)};
+  return {std::string(kPortable), ReferenceKernelOf(node.op)};
 }
 
 }  // namespace proa::core

@@ -10,12 +10,23 @@
 
 namespace proa::core {
 
+enum class Affinity : uint8_t {
+  kHost,
+  /// The kernel runs on a device, but does too little to be worth a copy of its operands.
+  kEither,
+  kDevice,
+};
+
 /// One node, made ready to run at any shape. It is immutable, so runs can share it.
 class Kernel {
  public:
   virtual ~Kernel() = default;
 
   virtual void Run(const Call& call) const = 0;
+
+  virtual Affinity affinity() const { return Affinity::kHost; }
+  /// True for an operand of a device's kernel that the host reads, such as indices to be checked.
+  virtual bool ReadsOnHost(size_t /*operand*/) const { return false; }
 
   /// True for a constant operand that the kernel has packed for itself. It gets only their shape.
   virtual bool HasPacked(size_t /*operand*/) const { return false; }
@@ -39,6 +50,8 @@ struct KernelDefinition {
 
 /// The name under which an operator's reference implementation runs.
 inline constexpr std::string_view kPortable = "portable";
+
+std::unique_ptr<Kernel> ReferenceKernelOf(Op op);
 
 /// The kernels that a plan may choose from, the preferred first.
 class KernelRegistry {

@@ -1,41 +1,98 @@
 #include "runtime/lowering.h"
 
-#include <unordered_map>
+#include <utility>
 
 #include "ops/control.h"
 #include "ops/movement.h"
 #include "ops/sizes.h"
 
 namespace proa::core {
+namespace {
+
+using PackedUses = std::unordered_map<Value, size_t, Value::Hash>;
+
+/// Most of this time goes to packing weights. Throws for the first node that fails.
+void CreateKernels(std::span<LoweredNode* const> nodes, const KernelRegistry& kernels,
+                   ThreadPool* pool) {
+  std::vector<std::exception_ptr> failures(nodes.size());
+  const auto create = [&](int64_t index, int) {
+    try {
+      nodes[index]->choice = kernels.Choose(*nodes[index]->node);
+    } catch (...) {
+      failures[index] = std::current_exception();
+    }
+  };
+  if (pool != nullptr) pool->For(std::ssize(nodes), create);
+  for (int64_t i = 0; i < std::ssize(nodes); ++i) {
+    if (pool == nullptr) create(i, 0);
+    try {
+      if (failures[i]) std::rethrow_exception(failures[i]);
+    } catch (...) {
+      RethrowWithContext(nodes[i]->node->origin);
+    }
+  }
+}
+
+void ReleasePacked(Graph& graph, const LoweredNode& lowered, PackedUses& packed_uses) {
+  const Kernel* kernel = lowered.choice.kernel.get();
+  for (size_t i = 0; i < lowered.node->inputs.size(); ++i) {
+    const Value input = lowered.node->inputs[i];
+    if (!input || !kernel->CanUnpack(i) || ++packed_uses[input] < input.users().size() ||
+        input.is_output())
+      continue;
+    graph.ReleaseConstant(input,
+                          [kernel, i, dtype = input.dtype(), shape = input.constant()->shape()] {
+                            const Tensor elements(dtype, shape);
+                            kernel->Unpack(i, ViewOf(elements));
+                            return elements;
+                          });
+  }
+}
+
+}  // namespace
 
 bool RunsKernel(const Op& op) {
   return op.As<Reshape>() == nullptr && op.As<BindSizes>() == nullptr &&
          op.As<Boundary>() == nullptr;
 }
 
-Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels) {
+double TypicalBytes(const Graph& graph, Value value) {
+  // Only the proportions of values matter, and those hardly depend on this.
+  constexpr int64_t kTypicalSize = 64;
+  auto bytes = static_cast<double>(SizeOf(value.dtype()));
+  std::vector<int64_t> symbols;
+  for (const Dim& size : value.shape()) {
+    for (const int symbol : SymbolsOf(size)) {
+      symbols.resize(std::max<size_t>(symbols.size(), symbol + 1));
+      symbols[symbol] = graph.constraints().symbols()[symbol].declared.value_or(kTypicalSize);
+    }
+    bytes *= static_cast<double>(std::max<int64_t>(Evaluate(size, symbols), 1));
+  }
+  return bytes;
+}
+
+Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels, Placement placement,
+                       ThreadPool* pool) {
+  // The weights of a batch exist twice until it is done.
+  constexpr size_t kBatchBytes = 8 << 20;
   Lowering lowering;
-  std::unordered_map<Value, size_t, Value::Hash> packed_uses;
+  PackedUses packed_uses;
+  std::vector<LoweredNode*> batch;
+  size_t bytes = 0;
   for (const Node& node : graph.nodes()) {
     LoweredNode& lowered = lowering.emplace_back().nodes.emplace_back(LoweredNode{&node, {}});
-    if (!RunsKernel(node.op)) continue;
-    try {
-      lowered.choice = kernels.Choose(node);
-    } catch (...) {
-      RethrowWithContext(node.origin);
-    }
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const Value input = node.inputs[i];
-      if (input && lowered.choice.kernel->CanUnpack(i) &&
-          ++packed_uses[input] == input.users().size() && !input.is_output()) {
-        graph.ReleaseConstant(input, [kernel = lowered.choice.kernel.get(), i,
-                                      dtype = input.dtype(), shape = input.constant()->shape()] {
-          const Tensor elements(dtype, shape);
-          kernel->Unpack(i, ViewOf(elements));
-          return elements;
-        });
+    if (auto placed = placement.extract(&node)) {
+      lowered = {&node, std::move(placed.mapped()), true};
+    } else if (RunsKernel(node.op)) {
+      batch.push_back(&lowered);
+      for (size_t i = 0; i < node.inputs.size(); ++i) {
+        if (const View constant = ConstantOperand(node, i)) bytes += constant.bytes();
       }
     }
+    if (bytes < kBatchBytes && &node != &graph.nodes().back()) continue;
+    CreateKernels(batch, kernels, std::exchange(bytes, 0) >= kBatchBytes / 8 ? pool : nullptr);
+    for (const LoweredNode* done : std::exchange(batch, {}))
+      ReleasePacked(graph, *done, packed_uses);
   }
   return lowering;
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/kernel.h"
@@ -25,6 +26,11 @@ struct LoweredNode {
   const Node* node;
   /// Has no kernel if the plan itself does the node's work.
   KernelRegistry::Choice choice;
+  bool on_device = false;
+
+  bool ReadsOnDevice(size_t operand) const {
+    return on_device && !(choice.kernel && choice.kernel->ReadsOnHost(operand));
+  }
 };
 
 /// One node, or several and their schedule. Then only the last one's result is seen from outside.
@@ -39,8 +45,15 @@ using Lowering = std::vector<LoweredUnit>;
 /// False where the plan itself does the operator's work.
 bool RunsKernel(const Op& op);
 
+/// A value's size where each symbol has a usual value. It serves to compare values.
+double TypicalBytes(const Graph& graph, Value value);
+
+/// The nodes that run on a device, with their kernels.
+using Placement = std::unordered_map<const Node*, KernelRegistry::Choice>;
+
 /// A unit per node. Frees each constant of the graph as soon as all of its users' kernels can
 /// unpack it, so that large weights are not held twice.
-Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels);
+Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels, Placement placement = {},
+                       ThreadPool* pool = nullptr);
 
 }  // namespace proa::core

@@ -7,13 +7,11 @@
 #include "ops/layers.h"
 #include "ops/movement.h"
 #include "ops/sizes.h"
+#include "runtime/transfer.h"
 #include "runtime/updates.h"
 
 namespace proa::core {
 namespace {
-
-/// Only the proportions of buffers matter to the layout, and those hardly depend on this.
-constexpr int64_t kTypicalSize = 64;
 
 std::string Description(const Node& node) {
   std::string text = node.op.Describe();
@@ -26,22 +24,25 @@ std::string Description(const Node& node) {
 
 class Planner {
  public:
-  explicit Planner(const Graph& graph)
+  Planner(const Graph& graph, std::shared_ptr<const Device> device)
       : graph_(&graph),
-        plan_{.size_program = SizeProgram(graph.constraints().symbols().size())},
-        segment_of_symbol_(graph.constraints().symbols().size()) {
-    for (const Symbol& symbol : graph.constraints().symbols()) {
-      typical_symbols_.push_back(symbol.declared.value_or(kTypicalSize));
-    }
-  }
+        plan_{.size_program = SizeProgram(graph.constraints().symbols().size()),
+              .device = std::move(device)},
+        segment_of_symbol_(graph.constraints().symbols().size()) {}
 
   Plan Finish(Lowering lowering) && {
     RequireWellNested(*graph_);
     in_place_ = FindInPlaceUpdates(lowering);
+    if (plan_.device) NoteReaders(lowering);
     AssignConstraintsToSegments();
     OpenSegment();
     for (const GraphInput& input : graph_->inputs()) AddInput(input.value);
-    for (LoweredUnit& unit : lowering) AddUnit(std::move(unit));
+    for (const GraphInput& input : graph_->inputs()) ShareAcross(input.value, input.name);
+    for (LoweredUnit& unit : lowering) {
+      const Node& last = *unit.nodes.back().node;
+      AddUnit(std::move(unit));
+      for (const Value output : last.outputs) ShareAcross(output, last.origin);
+    }
     for (const GraphOutput& output : graph_->outputs()) AddOutput(output);
     CloseSegment();
     LayOutArenas();
@@ -64,6 +65,16 @@ class Planner {
     size_t last_of_then = 0;
     std::vector<Plan::Operand> passed = {};
   };
+
+  void NoteReaders(const Lowering& lowering) {
+    for (const LoweredUnit& unit : lowering) {
+      for (const LoweredNode& lowered : unit.nodes) {
+        const Values& inputs = lowered.node->inputs;
+        for (size_t i = 0; i < inputs.size(); ++i)
+          (lowered.ReadsOnDevice(i) ? read_on_device_ : read_on_host_).insert(inputs[i]);
+      }
+    }
+  }
 
   /// Each constraint is checked as soon as its symbols are bound, and its branch is taken.
   void AssignConstraintsToSegments() {
@@ -122,36 +133,71 @@ class Planner {
     return {value.dtype(), AddSizes(value.shape()), buffer, true};
   }
 
-  Plan::Operand NewBuffer(Value value) {
-    const Plan::Operand operand = operands_[value] = Describe(value, plan_.buffers.size());
-    plan_.buffers.push_back({operand});
+  Plan::Operand NewBuffer(Value value, bool on_device = false) {
+    const Plan::Operand operand = Describe(value, plan_.buffers.size());
+    (operands_.contains(value) ? copies_ : operands_)[value] = operand;
+    plan_.buffers.push_back({operand, on_device});
     temporaries_.emplace_back();
     return operand;
   }
 
+  bool LiesOnDevice(Value value) const {
+    const std::optional<size_t> buffer = operands_.at(value).buffer;
+    return buffer && plan_.buffers[*buffer].on_device;
+  }
+
   /// The operand for a value that the next stage reads.
-  Plan::Operand Read(Value value) {
+  Plan::Operand Read(Value value, bool on_device = false) {
     if (!value) return {};
     if (!operands_.contains(value)) {
       NewBuffer(value);
       plan_.buffers.back().constant = *value.constant();
     }
-    const Plan::Operand& operand = operands_.at(value);
+    Plan::Operand operand = operands_.at(value);
     if (!operand.buffer) return operand;
+    if (LiesOnDevice(value) != on_device) {
+      if (!copies_.contains(value)) UploadConstant(value);
+      operand = copies_.at(value);
+    }
     if (auto& temporary = temporaries_[*operand.buffer]) {
       temporary->use.lifetime.end = std::ssize(plan_.units) + 1;
     }
     return operand;
   }
 
-  void Write(Value value) {
-    NewBuffer(value);
-    auto bytes = static_cast<double>(SizeOf(value.dtype()));
-    for (const Dim& size : value.shape()) {
-      bytes *= static_cast<double>(std::max<int64_t>(Evaluate(size, typical_symbols_), 1));
-    }
+  void UploadConstant(Value value) {
+    const Tensor& tensor = *value.constant();
+    NewBuffer(value, /*on_device=*/true);
+    plan_.buffers.back().constant.emplace(tensor.dtype(), tensor.shape(),
+                                          plan_.device->Uploaded(ViewOf(tensor)),
+                                          plan_.device->number());
+  }
+
+  Plan::Operand Write(Value value, bool on_device) {
+    const Plan::Operand operand = NewBuffer(value, on_device);
     const int64_t unit = std::ssize(plan_.units);
-    temporaries_.back() = {plan_.segments.size() - 1, {{unit, unit + 1}, bytes}};
+    temporaries_.back() = {plan_.segments.size() - 1,
+                           {{unit, unit + 1}, TypicalBytes(*graph_, value)}};
+    return operand;
+  }
+
+  /// Adds a stage that copies a value to the other side, if that reads it.
+  void ShareAcross(Value value, const std::string& origin) {
+    const bool uploads = !LiesOnDevice(value);
+    if (!(uploads ? read_on_device_ : read_on_host_).contains(value)) return;
+    const int64_t first = std::ssize(plan_.operands);
+    plan_.operands.insert(plan_.operands.end(), {Read(value, !uploads), Write(value, uploads)});
+    const Op op = Transfer{uploads};
+    plan_.stages.push_back({.op = op,
+                            .origin = origin,
+                            .description = op.Describe(),
+                            .kernel_name = uploads ? "upload" : "download",
+                            .kernel = ReferenceKernelOf(op),
+                            .inputs = {first, first + 1},
+                            .outputs = {first + 1, first + 2},
+                            .shape = value.shape(),
+                            .on_device = true});
+    plan_.units.push_back({{std::ssize(plan_.stages) - 1, std::ssize(plan_.stages)}, nullptr});
   }
 
   void Update(Value value, Value overwritten) {
@@ -161,7 +207,7 @@ class Planner {
   }
 
   void AddInput(Value input) {
-    NewBuffer(input);
+    NewBuffer(input, read_on_device_.contains(input) && !read_on_host_.contains(input));
     auto& symbols = plan_.input_symbols.emplace_back();
     for (const Dim& size : input.shape()) symbols.push_back(SymbolOfInputSize(size));
   }
@@ -169,7 +215,8 @@ class Planner {
   void AddUnit(LoweredUnit unit) {
     const Node& node = *unit.nodes.back().node;
     if (node.op.As<Reshape>() != nullptr) {
-      operands_[node.outputs[0]] = Describe(node.outputs[0], Read(node.inputs[0]).buffer);
+      const Plan::Operand source = Read(node.inputs[0], unit.nodes.back().on_device);
+      operands_[node.outputs[0]] = Describe(node.outputs[0], source.buffer);
     } else if (const auto* boundary = node.op.As<Boundary>()) {
       Cross(node, *boundary);
     } else if (node.op.As<BindSizes>() != nullptr) {
@@ -181,7 +228,7 @@ class Planner {
     } else {
       const int64_t first = std::ssize(plan_.stages);
       for (LoweredNode& lowered : unit.nodes) {
-        AddStage(*lowered.node, std::move(lowered.choice), /*is_inner=*/lowered.node != &node);
+        AddStage(lowered, /*is_inner=*/lowered.node != &node);
       }
       plan_.units.push_back({{first, std::ssize(plan_.stages)}, std::move(unit.schedule)});
     }
@@ -263,22 +310,24 @@ class Planner {
     }
   }
 
-  void AddStage(const Node& node, KernelRegistry::Choice choice, bool is_inner) {
-    auto& [name, kernel] = choice;
+  void AddStage(LoweredNode& lowered, bool is_inner) {
+    const Node& node = *lowered.node;
+    auto& [name, kernel] = lowered.choice;
     const int64_t first_input = std::ssize(plan_.operands);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Value input = node.inputs[i];
-      plan_.operands.push_back(input && kernel->HasPacked(i) ? Describe(input, std::nullopt)
-                                                             : Read(input));
+      plan_.operands.push_back(input && kernel->HasPacked(i)
+                                   ? Describe(input, std::nullopt)
+                                   : Read(input, lowered.ReadsOnDevice(i)));
     }
     const int64_t first_output = std::ssize(plan_.operands);
     for (const Value output : node.outputs) {
       if (is_inner) {
         operands_[output] = Describe(output, std::nullopt);
-      } else if (in_place_.contains(&node) && output == node.outputs[0]) {
+      } else if (!lowered.on_device && in_place_.contains(&node) && output == node.outputs[0]) {
         Update(output, node.inputs[0]);
       } else {
-        Write(output);
+        Write(output, lowered.on_device);
       }
       plan_.operands.push_back(operands_.at(output));
     }
@@ -290,34 +339,45 @@ class Planner {
                             .inputs = {first_input, first_output},
                             .outputs = {first_output, std::ssize(plan_.operands)},
                             .parameters = AddSizes(node.op.Parameters()),
-                            .shape = node.outputs[0].shape()});
+                            .shape = node.outputs[0].shape(),
+                            .on_device = lowered.on_device});
   }
 
   void AddOutput(const GraphOutput& output) {
-    const Plan::Operand operand = Read(output.value);
+    const bool is_level = output.part == Part::kLevel;
+    if (is_level && !plan_.outputs.empty()) plan_.outputs.back().is_ragged = true;
+    const Plan::Operand operand =
+        Read(output.value, operands_.contains(output.value) && LiesOnDevice(output.value));
     const auto temporary = std::exchange(temporaries_[operand.buffer.value()], std::nullopt);
     plan_.outputs.push_back({output.name, operand, output.dropped_if_one,
-                             temporary ? std::optional(temporary->segment) : std::nullopt});
+                             temporary ? std::optional(temporary->segment) : std::nullopt,
+                             is_level});
   }
 
   void LayOutArenas() {
-    std::vector<std::vector<ArenaLayout::Buffer>> uses(plan_.segments.size());
+    std::unordered_map<Plan::Arena*, std::vector<ArenaLayout::Buffer>> uses;
     for (size_t buffer = 0; buffer < temporaries_.size(); ++buffer) {
       if (const auto& temporary = temporaries_[buffer]) {
-        plan_.segments[temporary->segment].arena_buffers.push_back(buffer);
-        uses[temporary->segment].push_back(temporary->use);
+        Plan::Segment& segment = plan_.segments[temporary->segment];
+        Plan::Arena& arena =
+            plan_.buffers[buffer].on_device ? segment.device_arena : segment.host_arena;
+        arena.buffers.push_back(buffer);
+        uses[&arena].push_back(temporary->use);
       }
     }
-    for (size_t i = 0; i < uses.size(); ++i) plan_.segments[i].layout = ArenaLayout(uses[i]);
+    for (const auto& [arena, own] : uses) arena->layout = ArenaLayout(own);
   }
 
   const Graph* graph_;
   Plan plan_;
   std::vector<size_t> segment_of_symbol_;
-  std::vector<int64_t> typical_symbols_;
   /// By segment.
   std::vector<std::vector<const Constraint*>> constraints_;
   std::unordered_map<Value, Plan::Operand, Value::Hash> operands_;
+  /// For the values that lie on both sides, the second.
+  std::unordered_map<Value, Plan::Operand, Value::Hash> copies_;
+  std::unordered_set<Value, Value::Hash> read_on_host_;
+  std::unordered_set<Value, Value::Hash> read_on_device_;
   /// By buffer. Empty for those outside the arena.
   std::vector<std::optional<Temporary>> temporaries_;
   /// The innermost last.
@@ -333,8 +393,8 @@ std::optional<int> SymbolOfInputSize(const Dim& size) {
   return size.constant() ? std::nullopt : std::optional(SymbolsOf(size)[0]);
 }
 
-Plan MakePlan(const Graph& graph, Lowering lowering) {
-  return Planner(graph).Finish(std::move(lowering));
+Plan MakePlan(const Graph& graph, Lowering lowering, std::shared_ptr<const Device> device) {
+  return Planner(graph, std::move(device)).Finish(std::move(lowering));
 }
 
 }  // namespace proa::core

@@ -31,6 +31,7 @@ struct Plan {
   struct Buffer {
     /// The operand that first holds it, which gives its size.
     Operand first;
+    bool on_device = false;
     std::optional<Tensor> constant = {};
   };
 
@@ -47,6 +48,7 @@ struct Plan {
     Range parameters;
     /// The first output's, for reports.
     Dims shape;
+    bool on_device = false;
   };
 
   /// Stages that start and end together.
@@ -69,6 +71,8 @@ struct Plan {
     /// The segment whose stage writes straight into the caller's tensor. Without one, the output is
     /// an input, a constant or another output, and is copied at the end.
     std::optional<size_t> segment;
+    /// Whether it is the elements or a level of a ragged output.
+    bool is_ragged = false;
   };
 
   /// A value on its way across a boundary of a loop or branch.
@@ -98,15 +102,21 @@ struct Plan {
     bool in_place;
   };
 
+  struct Arena {
+    /// In the order that `layout` numbers them.
+    std::vector<size_t> buffers;
+    ArenaLayout layout;
+  };
+
   /// Stages whose sizes are all known when the first of them starts. Most plans have just one.
   struct Segment {
     Range instructions;
     Range sizes;
     Range units;
     std::vector<Check> checks;
-    /// The buffers that start their life here, in the order that `layout` numbers them.
-    std::vector<size_t> arena_buffers;
-    ArenaLayout layout;
+    /// For the buffers that start their life here.
+    Arena host_arena;
+    Arena device_arena;
     /// The symbols that the elements of `bound_from` are bound to, after the last stage.
     std::vector<int> bound_symbols;
     Operand bound_from;
@@ -128,10 +138,13 @@ struct Plan {
   size_t stores = 0;
   SizeProgram size_program;
   std::vector<SizeProgram::Register> size_table;
+  /// Null for a plan that only the host runs.
+  std::shared_ptr<const Device> device = {};
 };
 
-/// The plan keeps no reference to the graph.
-Plan MakePlan(const Graph& graph, Lowering lowering);
+/// The plan keeps no reference to the graph. A value that is read on the side where it does not lie
+/// is copied once, as soon as it exists. An input lies on the device if only that reads it.
+Plan MakePlan(const Graph& graph, Lowering lowering, std::shared_ptr<const Device> device = {});
 
 /// The symbol that an input's size is, if it is not a constant.
 std::optional<int> SymbolOfInputSize(const Dim& size);

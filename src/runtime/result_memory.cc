@@ -1,17 +1,25 @@
 #include "runtime/result_memory.h"
 
+#include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "base/memory.h"
+#include "tensor/device.h"
 
 namespace proa::core {
+namespace {
 
-bool ResultMemory::Block::IsFree() const {
-  const bool is_free = memory_.use_count() <= 1;
+bool IsUnshared(const std::shared_ptr<void>& memory) {
+  const bool is_unshared = memory.use_count() <= 1;
   // Orders the last holder's reads before the writes that follow.
   std::atomic_thread_fence(std::memory_order_acquire);
-  return is_free;
+  return is_unshared;
 }
+
+}  // namespace
+
+bool ResultMemory::Block::IsFree() const { return IsUnshared(memory_); }
 
 std::shared_ptr<void> ResultMemory::Block::Lend(size_t bytes) {
   if (!IsFree() || capacity_ < bytes) {
@@ -30,11 +38,27 @@ void ResultMemory::Block::Abandon() {
 }
 
 std::shared_ptr<void> ResultMemory::Take(size_t bytes) {
+  if (underuse_.HasLasted(bytes, std::max(blocks_[0].capacity(), blocks_[1].capacity()))) {
+    for (Block& block : blocks_) block.Abandon();
+  }
   // Below this, the allocator itself keeps freed memory.
   constexpr size_t kSmallestBlock = 128 << 10;
   if (bytes < kSmallestBlock) return AllocateAligned(bytes);
   if (!blocks_[latest_].IsFree()) latest_ = 1 - latest_;
   return blocks_[latest_].Lend(bytes);
+}
+
+std::shared_ptr<void> RecycledBlocks::Take(size_t bytes,
+                                           FunctionRef<std::shared_ptr<void>(size_t)> allocate) {
+  if (underuse_.HasLasted(bytes, std::ranges::max_element(blocks_, {}, &Block::capacity)->capacity))
+    blocks_ = {};
+  auto* block = std::ranges::find_if(blocks_, IsUnshared, &Block::memory);
+  if (block == blocks_.end()) return nullptr;
+  if (!block->memory || block->capacity < bytes) {
+    const size_t capacity = GrownCapacity(std::exchange(*block, {}).capacity, bytes);
+    *block = {allocate(capacity), capacity};
+  }
+  return block->memory;
 }
 
 }  // namespace proa::core

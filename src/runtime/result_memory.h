@@ -4,6 +4,9 @@
 #include <cstddef>
 #include <memory>
 
+#include "base/function_ref.h"
+#include "base/memory.h"
+
 namespace proa::core {
 
 /// Memory for one output of successive runs.
@@ -24,6 +27,7 @@ class ResultMemory {
     ~Block() { Abandon(); }
 
     bool IsFree() const;
+    size_t capacity() const { return capacity_; }
     std::shared_ptr<void> Lend(size_t bytes);
     /// Leaves the memory to whoever holds it, less the pages that they have no use for.
     void Abandon();
@@ -36,6 +40,24 @@ class ResultMemory {
 
   std::array<Block, 2> blocks_;
   size_t latest_ = 0;
+  Underuse underuse_;
+};
+
+/// The same for memory that is slow to allocate, and of which a caller should not come to hold much
+/// that it has no use for: a device's, or the host's where it is pinned.
+class RecycledBlocks {
+ public:
+  /// Null if the caller still holds every block.
+  std::shared_ptr<void> Take(size_t bytes, FunctionRef<std::shared_ptr<void>(size_t)> allocate);
+
+ private:
+  struct Block {
+    std::shared_ptr<void> memory;
+    size_t capacity = 0;
+  };
+
+  std::array<Block, 4> blocks_;
+  Underuse underuse_;
 };
 
 }  // namespace proa::core

@@ -58,7 +58,14 @@ TensorView TensorView::WithLod(std::vector<Offsets> lod) const {
   return result;
 }
 
+TensorView TensorView::OnDevice(int device) const {
+  TensorView result = *this;
+  result.device_ = device;
+  return result;
+}
+
 size_t TensorView::RowMajorSize(DType wanted) const {
+  RequireOnHost(device_);
   Require<InputError>(dtype_ == wanted, "the view holds {}, not {}", dtype_, wanted);
   Require<InputError>(strides_.empty(), "the view is not row-major: its strides are {}",
                       Listed(strides_));
@@ -66,6 +73,7 @@ size_t TensorView::RowMajorSize(DType wanted) const {
 }
 
 int64_t TensorView::Stride(DType wanted, size_t rank, size_t axis) const {
+  RequireOnHost(device_);
   Require<InputError>(dtype_ == wanted, "the view holds {}, not {}", dtype_, wanted);
   Require<InputError>(shape_.size() == rank, "a view of shape {} is not a {}", Listed(shape_),
                       rank == 1 ? "vector" : "matrix");

@@ -49,6 +49,7 @@ std::vector<Tensor> Crosswise(const SparseView& matrix, int64_t lines, const Ten
 }  // namespace
 
 Tensor Borrowed(const TensorView& view) {
+  RequireOnHost(view.device());
   if (!view.strides().empty() ||
       reinterpret_cast<uintptr_t>(view.data()) % SizeOf(view.dtype()) != 0) {
     return Tensor(view.WithLod({}));

@@ -53,13 +53,15 @@ Tensor::Tensor(DType dtype, Shape shape) : Tensor(dtype, std::move(shape), nullp
   data_ = AllocateAligned(bytes());
 }
 
-Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<void> data)
+Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<void> data, int device)
     : dtype_(dtype),
       shape_(std::move(shape)),
       size_(CheckedSize(dtype_, shape_)),
-      data_(std::move(data)) {}
+      data_(std::move(data)),
+      device_(device) {}
 
 Tensor::Tensor(const TensorView& view) : Tensor(view.dtype(), view.shape()) {
+  RequireOnHost(view.device());
   PerAxis strides = RowMajorStrides(shape_);
   std::ranges::copy(view.strides(), strides.begin());
   CopyStrided(view.data(), strides, ViewOf(*this));
@@ -73,7 +75,7 @@ Tensor::Tensor(const TensorView& view) : Tensor(view.dtype(), view.shape()) {
 }
 
 Tensor::operator TensorView() const {
-  const TensorView view(data(), dtype_, shape_);
+  const TensorView view = TensorView(data(), dtype_, shape_).OnDevice(device_);
   return lod_ ? view.WithLod({lod_->begin(), lod_->end()}) : view;
 }
 
@@ -89,13 +91,14 @@ Tensor Tensor::WithLod(Lod lod) const {
 }
 
 Tensor Tensor::Reshaped(Shape shape) const {
-  Tensor result(dtype_, std::move(shape), data_);
+  Tensor result(dtype_, std::move(shape), data_, device_);
   Require<InputError>(result.size_ == size_, "cannot reshape {} to {}", Listed(shape_),
                       Listed(result.shape_));
   return result;
 }
 
-void Tensor::RequireDType(DType wanted) const {
+void Tensor::RequireReadable(DType wanted) const {
+  RequireOnHost(device_);
   Require<InputError>(dtype_ == wanted, "the tensor holds {}, not {}", dtype_, wanted);
 }
 

@@ -119,4 +119,10 @@ void WriteTensors(const std::filesystem::path& path, std::span<const NamedView> 
   }
 }
 
+void WriteFile(const std::filesystem::path& path, std::span<const std::byte> bytes) try {
+  core::WriteFileAtomically(path, bytes);
+} catch (const std::system_error& error) {
+  throw InputError(error.what());
+}
+
 }  // namespace proa

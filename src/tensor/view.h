@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "proa/tensor.h"
 
@@ -24,6 +25,12 @@ inline int64_t Product(ShapeSpan sizes) {
 /// The number of elements of a shape from outside. Throws if a size is negative, or if the rank or
 /// the size in bytes is too large.
 int64_t CheckedSize(DType dtype, ShapeSpan shape);
+
+/// For code that reads a caller's elements. Throws InputError.
+inline void RequireOnHost(int device) {
+  Require<InputError>(device == kHost, "the tensor is in the memory of GPU {}, not the host's",
+                      device);
+}
 
 PerAxis RowMajorStrides(ShapeSpan shape);
 

@@ -1,4 +1,6 @@
+import json
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,8 +59,20 @@ def test_the_profile_counts_the_work_of_a_run(convolution):
     (stage,) = (stage for stage in report(*arguments)["profile"] if stage["flops"] > 0)
     assert stage["flops"] == 2 * tiny_models.FILTERS.size * 48 * 20
     assert stage["seconds"] > 0
+    assert 0 < stage["floor_seconds"] < 10 * stage["seconds"]
     text = output_of(COMMAND, *arguments)
     assert all(word in text for word in ("GFLOP/s", stage["kernel"], "Load", "Latency", "Memory"))
+
+
+def test_a_trace_nests_stages_in_pipelines_and_runs(convolution):
+    output_of(COMMAND, "bench", convolution, "--shape=1,3,48,20", "--runs=2", "--trace=t.json")
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    run, pipeline, *stages = events[: len(events) // 2]
+    assert (run["name"], pipeline["name"]) == ("run", "pipeline")
+    plan = report("inspect", convolution, "--plan")["plan"]
+    assert [stage["name"] for stage in stages] == [stage["operation"] for stage in plan]
+    assert sum(stage["dur"] for stage in stages) == pytest.approx(run["dur"])
+    assert events[len(events) // 2]["ts"] == pytest.approx(run["dur"])
 
 
 def test_the_profile_marks_sizes_that_varied(linear):

@@ -11,6 +11,7 @@ import pytest
 from onnx import TensorProto, numpy_helper
 
 import proa
+from tests.build_tree import GPU_EMULATOR
 
 LEAST_SHARE = 0.95
 PLAIN_TYPES = {
@@ -75,10 +76,10 @@ def floor_for(case):
     return next(floors, case.atol)
 
 
-def attempt(case):
+def attempt(case, device):
     outcome = Outcome(case.name, passes_on_onnx_runtime(case))
     try:
-        engine = proa.load(case.model.SerializeToString(), threads=1)
+        engine = proa.load(case.model.SerializeToString(), threads=1, device=device)
         check(case, lambda arrays: engine.run(arrays).values(), floor_for(case))
     except proa.UnsupportedError as error:
         outcome.refusal = str(error)
@@ -87,14 +88,15 @@ def attempt(case):
     return outcome
 
 
-@pytest.fixture(scope="module")
-def outcomes():
+@pytest.fixture(scope="module", params=["cpu", "cuda"])
+def outcomes(request):
     # Making the cases overflows and divides by zero on purpose.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROA_CUDA_LIBRARY", str(GPU_EMULATOR))
         from onnx.backend.test.case.node import collect_testcases
 
         cases = [case for case in collect_testcases() if not re.fullmatch(RANDOM, case.name)]
-        return [attempt(case) for case in cases if is_plain(case)]
+        return [attempt(case, request.param) for case in cases if is_plain(case)]
 
 
 def test_none_is_answered_wrongly(outcomes):

@@ -3,12 +3,12 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "cases.h"
 #include "cpu/kernels.h"
 #include "ops/flow.h"
 #include "ops/lists.h"
 #include "optimize/optimize.h"
 #include "runtime/context.h"
+#include "support/cases.h"
 
 namespace {
 std::atomic<int64_t> allocations = 0;

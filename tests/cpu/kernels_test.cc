@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cases.h"
 #include "cpu/image_kernel.h"
+#include "support/cases.h"
 
 namespace proa::core::testing {
 namespace {

@@ -1,8 +1,8 @@
 #include "cpu/pipeline/pipeline.h"
 
-#include "cases.h"
 #include "cpu/kernels.h"
 #include "runtime/context.h"
+#include "support/cases.h"
 
 namespace proa::core::testing {
 namespace {

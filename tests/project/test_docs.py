@@ -15,7 +15,9 @@ PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").gl
 
 def blocks(page, language):
     pattern = rf"^```{language}\n(.*?)^```$"
-    return re.findall(pattern, (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    found = re.findall(pattern, (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    # The tests for a real GPU run those.
+    return [code for code in found if "import torch" not in code]
 
 
 def commands(page):
@@ -24,7 +26,8 @@ def commands(page):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROA_CUDA_LIBRARY", str(build_tree.GPU_EMULATOR))
     tiny_models.save(tiny_models.convolution(), tmp_path / "PP-OCRv5_mobile_rec" / "model.onnx")
     np.save(tmp_path / "line.npy", tiny_models.line(320))
     return tmp_path

@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 # A room may use those before it.
-ROOMS = ["base", "tensor", "graph", "ops", "formats", "optimize", "runtime", "cpu", "api"]
+ROOMS = ["base", "tensor", "graph", "ops", "formats", "optimize", "runtime", "cpu", "cuda", "api"]
 
 
 def includes(folder):
@@ -33,6 +33,10 @@ def test_every_room_has_its_place():
 @pytest.mark.parametrize("room", ROOMS)
 def test_a_room_uses_only_those_before_it(room):
     assert reaching_into(ROOMS[ROOMS.index(room) + 1 :], f"src/{room}") == []
+
+
+def test_the_back_ends_do_not_know_each_other():
+    assert reaching_into(["cpu"], "src/cuda") == []
 
 
 @pytest.mark.parametrize("folder", ["cli", "python"])

@@ -106,5 +106,21 @@ TEST_F(Running, TheArenaFollowsTheLargestInputAlone) {
   EXPECT_EQ(context_->MemoryBytes(), bytes);
 }
 
+TEST_F(Running, TheArenaShrinksOnceAHugeInputIsLongPast) {
+  const Value x = Input({1}, {0});
+  Output(Reduced(b, Fill(b, {x.dim(0), 1 << 20}, 1), Reduce::Fn::kSum, {0, 1}, false));
+  const auto megabytes_after = [&](int64_t size, int runs) {
+    while (runs-- > 0)
+      EXPECT_THAT(ElementsAs<float>(With({random.Floats({size})})[0]), ElementsAre(size << 20));
+    return context_->MemoryBytes() >> 20;
+  };
+  EXPECT_EQ(megabytes_after(10, 1), 40);
+  EXPECT_EQ(megabytes_after(0, 10), 40);
+  EXPECT_EQ(megabytes_after(3, 1), 40);
+  EXPECT_EQ(megabytes_after(0, 10), 40);
+  EXPECT_EQ(megabytes_after(0, 10), 0);
+  EXPECT_EQ(megabytes_after(1, 1), 4);
+}
+
 }  // namespace
 }  // namespace proa::core::testing

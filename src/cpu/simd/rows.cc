@@ -54,6 +54,33 @@ float ReduceRow(PoolKind kind, const float* x, int64_t count) {
   return kind == PoolKind::kMax ? MaxOf(count, element) : SumOf(count, element);
 }
 
+/// The first element for which `test` holds, or `count`.
+HWY_INLINE int64_t Find(const float* x, int64_t count, const auto& test) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const intptr_t lane = hn::FindFirstTrue(kFloats, test(Whole{}.Load(x + i)));
+    if (lane >= 0) return i + lane;
+  }
+  if (i == count) return count;
+  const intptr_t lane =
+      hn::FindFirstTrue(kFloats, test(Partial{static_cast<size_t>(count - i)}.Load(x + i)));
+  return lane >= 0 ? std::min<int64_t>(i + lane, count) : count;
+}
+
+RowPeak PeakOfRow(const float* x, int64_t count, bool with_total) {
+  const int64_t nan = Find(x, count, [](Vector v) PROA_VECTOR_LAMBDA { return hn::IsNaN(v); });
+  if (nan < count) return {nan, NAN, NAN};
+  const float largest = ReduceRow(PoolKind::kMax, x, count);
+  RowPeak peak = {
+      Find(x, count, [&](Vector v) PROA_VECTOR_LAMBDA { return hn::Eq(v, Splat(largest)); }),
+      largest, 0};
+  if (!with_total || largest == -INFINITY) return peak;
+  peak.total = SumOf(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
+    return Exp(hn::Sub(access.Load(x + i), Splat(largest)));
+  });
+  return peak;
+}
+
 void SoftmaxRow(const float* x, float scale, const float* mask, float* y, int64_t count) {
   if (mask != nullptr || scale != 1) {
     ForVectors(count, [&](int64_t i, auto access) PROA_VECTOR_LAMBDA {
@@ -89,7 +116,7 @@ void LayerNormRow(const float* x, const float* scale, const float* bias, float e
   });
 }
 
-constexpr RowRoutines kRoutines = {ReduceRow, SoftmaxRow, LayerNormRow};
+constexpr RowRoutines kRoutines = {ReduceRow, PeakOfRow, SoftmaxRow, LayerNormRow};
 
 }  // namespace
 }  // namespace proa::core::cpu::HWY_NAMESPACE

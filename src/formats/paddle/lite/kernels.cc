@@ -86,7 +86,7 @@ std::optional<Step> UndoKernelChoice(Expansion& op) {
   if (IsAmong(op.type(),
               {"calib", "calib_once", "io_copy", "io_copy_once", "layout", "layout_once"})) {
     // They work on each element, and such operators call their operand X.
-    if (Slot* input = op.FindInput("Input")) input->name = "X";
+    if (Slot* input = op.FindInput("Input")) input->name = std::string("X");
   }
   IgnoreLeftovers(op);
 

@@ -1,10 +1,13 @@
-#include "cases.h"
+#include "support/cases.h"
 
 #include <map>
 
 #include <numeric>
+#include "ops/edges.h"
 #include "ops/layers.h"
 #include "ops/normalization.h"
+#include "ops/ordering.h"
+#include "ops/padding.h"
 #include "ops/products.h"
 #include "ops/recurrent.h"
 #include "ops/resampling.h"
@@ -337,8 +340,91 @@ Values SparseMatMulCase(Network& net) {
        net.Input({depth, random.Int(0, 4) == 0 ? 1 : random.Int(2, 280)})});
 }
 
+/// Of any rank, and with elements of any width.
+Value AnyTensor(Network& net) {
+  Random& random = net.random;
+  Shape shape(random.Int(1, kMaxRank - 1));
+  for (int64_t& size : shape)
+    size = shape.size() > 4 ? random.Int(2, 3) : random.OneOf({1, 2, 3, 4, 9});
+  using enum DType;
+  return net.Input(Converted(random.Floats(shape, 0, 100),
+                             random.OneOf({kFloat32, kFloat32, kInt64, kInt16, kUInt8})));
+}
+
+int64_t AnyAxis(Network& net, Value x) { return net.random.Int(0, x.rank() - 1); }
+
+Values ArgExtremeCase(Network& net) {
+  Random& random = net.random;
+  Tensor x = random.Floats({2, random.OneOf({1, 5, 70, 1100}), random.OneOf({1, 1, 3, 33})}, -9, 9);
+  for (float& element : x.values<float>())
+    element = random.Int(0, 999) == 0 ? NAN : std::trunc(element);
+  return net.b.ApplyAll(ArgExtreme{random.Int(1, 2), random.Flip(), random.Flip()}, {net.Input(x)});
+}
+
+Values DecodePixelsCase(Network& net) {
+  Random& random = net.random;
+  const int64_t channels = random.Int(1, 4);
+  const auto numbers = [&] { return ElementsAs<float>(random.Floats({channels})); };
+  const Tensor bytes = Converted(
+      random.Floats({2, random.Int(1, 9), random.Int(1, 70), channels}, 0, 256), DType::kUInt8);
+  return net.b.ApplyAll(DecodePixels{numbers(), numbers(), random.Flip()}, {net.Input(bytes)});
+}
+
+/// Its operands have few digits, so that every precision ranks the scores alike, ties included.
+Values PeakCase(Network& net) {
+  Random& random = net.random;
+  const auto coarse = [&](Shape shape, bool is_special) {
+    Tensor x = random.Floats(std::move(shape), -8, 8);
+    for (float& element : x.values<float>()) {
+      element = is_special && random.Int(0, 300) == 0 ? random.OneOf({NAN, INFINITY, -INFINITY})
+                                                      : std::trunc(element) / 4;
+    }
+    return x;
+  };
+  const int64_t rows = random.OneOf({1, 5, 53});
+  const int64_t classes = random.Flip() ? Channels(random) : random.Int(300, 1200);
+  const Peak op = {random.Flip()};
+  if (random.Flip()) return net.b.ApplyAll(op, {net.Input(coarse({rows, classes}, random.Flip()))});
+  const int64_t depth = random.Int(1, 20);
+  return net.b.ApplyAll(
+      op,
+      {net.Input(coarse({1, rows, depth}, false)), net.b.Constant(coarse({depth, classes}, false)),
+       random.Flip() ? net.b.Constant(coarse({classes}, random.Flip())) : Value()});
+}
+
+Values ExpandCase(Network& net) {
+  const Value x = AnyTensor(net);
+  Dims shape = {2};
+  for (const Dim& size : x.shape()) shape.push_back(size == 1 ? net.random.Int(1, 4) : size);
+  return net.b.ApplyAll(Expand{shape}, {x});
+}
+
+Values GatherCase(Network& net) {
+  Random& random = net.random;
+  const Value x = AnyTensor(net);
+  const int64_t axis = AnyAxis(net, x);
+  std::vector<int64_t> indices(x.rank() > 2 ? random.Int(1, 7) : random.OneOf({1, 600}));
+  for (int64_t& index : indices)
+    index = random.Int(-x.dim(axis).offset(), x.dim(axis).offset() - 1);
+  const Tensor wide = TensorOf(indices, {std::ssize(indices)});
+  return net.b.ApplyAll(Gather{axis},
+                        {x, net.Input(random.Flip() ? wide : Converted(wide, DType::kInt32))});
+}
+
+Values PadCase(Network& net) {
+  Random& random = net.random;
+  const auto amounts = [&] { return Dims{random.Int(0, 1), random.Int(0, 7), random.Int(0, 3)}; };
+  return net.b.ApplyAll(Pad{static_cast<Pad::Mode>(random.Int(0, 3)), amounts(), amounts()},
+                        {net.Input({2, random.Int(1, 5), Channels(random)}),
+                         random.Flip() ? net.Input({1}) : Value()});
+}
+
 Values ConcatCase(Network& net) {
   Random& random = net.random;
+  if (random.Flip()) {
+    const Value x = AnyTensor(net);
+    return net.b.ApplyAll(Concat{AnyAxis(net, x)}, Values(random.Int(2, 6), x));
+  }
   const int64_t width = random.Int(1, 40);
   Values parts(random.Int(2, 5));
   for (Value& part : parts) part = net.Input({2, 3, width, Channels(random)});
@@ -352,11 +438,29 @@ Value SomeChannels(Network& net, Value x) {
 }
 
 Values SliceCase(Network& net) {
+  if (net.random.Flip()) {
+    const Value x = AnyTensor(net);
+    Slice op;
+    for (const Dim& size : x.shape()) {
+      const int64_t start = net.random.Int(0, size.offset() - 1);
+      const int64_t step = net.random.OneOf({1, 1, 2, -1});
+      op.axes.push_back({start, step < 0 ? start + 1 : CeilDiv(size.offset() - start, step), step});
+    }
+    return net.b.ApplyAll(op, {x});
+  }
   return {SomeChannels(net, ImageFor(net, {}, Channels(net.random)))};
 }
 
 Values TransposeCase(Network& net) {
   Random& random = net.random;
+  if (random.Int(0, 2) == 0) {
+    const Value x =
+        random.Flip() ? AnyTensor(net) : net.Input({2, Channels(random), Channels(random)});
+    Permutation perm;
+    for (int64_t axis = 0; axis < x.rank(); ++axis)
+      perm.insert(perm.begin() + random.Int(0, axis), axis);
+    return net.b.ApplyAll(Transpose{perm}, {x});
+  }
   if (random.Flip()) {
     const Value x =
         net.Input({random.Int(1, 200), random.Int(1, 3), random.Int(2, 4), Channels(random)});
@@ -418,11 +522,15 @@ void AddRandomImageNetwork(Network& net) {
 void AddRandomNode(Network& net, std::string_view op) {
   static const std::map<std::string_view, Values (*)(Network&)> cases = {
       {"AdaptivePool", AdaptivePoolCase},
+      {"ArgExtreme", ArgExtremeCase},
       {"Attention", AttentionCase},
       {"Chain", ChainCase},
       {"Concat", ConcatCase},
       {"Conv", ConvCase},
       {"ConvTranspose", ConvTransposeCase},
+      {"DecodePixels", DecodePixelsCase},
+      {"Expand", ExpandCase},
+      {"Gather", GatherCase},
       {"GridSample", GridSampleCase},
       {"Interpolate", InterpolateCase},
       {"LayerNorm", LayerNormCase},
@@ -432,6 +540,8 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"SparseMatMul", SparseMatMulCase},
       {"MatMul", MatMulCase},
       {"Moments", MomentsCase},
+      {"Pad", PadCase},
+      {"Peak", PeakCase},
       {"Pool", PoolCase},
       {"Reduce", ReduceCase},
       {"Resize", ResizeCase},
