@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bench.suite import ROWS, Row
+from bench.suite import NEAR_TIES, ROWS, Row
 from bench.zoo import models
 from bench.zoo.inputs import AlignedWords, Blobs, Content, Features, Shape, Shapes, Words
 from bench.zoo.models import BLOBS, LINE, PAGE
@@ -18,7 +18,14 @@ def _row(
     name: str, model: Source | str, content: Content, shape: Shape, *, near_ties: bool = False
 ) -> Row:
     source = Published(model) if isinstance(model, str) else model
-    return Row(name, (source,), content, Shapes(*shape), target=1, near_ties=near_ties)
+    return Row(
+        name,
+        (source,),
+        content,
+        Shapes(*shape),
+        target=1,
+        incomparable=NEAR_TIES if near_ties else "",
+    )
 
 
 def _lite_ocr_row(task: str, content: Content, shape: Shape) -> Row:
@@ -31,7 +38,7 @@ ALL_MODELS = {
     for row in (
         # These have a form for ONNX Runtime and one for Paddle.
         *(ROWS[name] for name in ("det-fixed", "rec-fixed", "cls-fixed", "resnet50")),
-        *(ROWS[name] for name in ("lac-seg", "rumor-lstm")),
+        *(ROWS[name] for name in ("lac-seg", "rumor-lstm", "detector", "segmenter")),
         _row("v2-rec-en", models.V2_REC_EN, LINE, (6, 3, 32, 320)),
         _row("v3-det", models.V3_DET, PAGE, PAGE_SIZE),
         _row("v4-rec-pir", models.V4_REC_PIR, LINE, LINES),
@@ -46,7 +53,6 @@ ALL_MODELS = {
             known_wrong=(("paddle-onednn", "paddle"),),
         ),
         _row("picodet-layout", models.PICODET_LAYOUT, models.DOCUMENT, (1, 3, 800, 608)),
-        _row("doclayout-s", models.DOCLAYOUT_S, models.SCENE, (1, 3, 480, 480), near_ties=True),
         _row(
             "doclayout-rtdetr",
             models.DOCLAYOUT_RTDETR,
@@ -55,7 +61,6 @@ ALL_MODELS = {
             near_ties=True,
         ),
         _row("mobilenet-int8", models.MOBILENET_INT8_RENAMED, BLOBS, (1, 3, 224, 224)),
-        _row("modnet", models.MODNET, models.PORTRAIT, (1, 3, 512, 512)),
         _row("mtcnn-pnet", models.MTCNN_PNET, BLOBS, (1, 3, 288, 384)),
         _row("mtcnn-rnet", models.MTCNN_RNET, BLOBS, (64, 3, 24, 24)),
         _row("lac-paddlenlp", models.LAC_PADDLENLP, models.CHARACTERS, (8, 32)),

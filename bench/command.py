@@ -67,8 +67,8 @@ def _measure(row: Row, options: argparse.Namespace, report: Report) -> None:
     if not entrants:
         report.skipped.append(f"{row.name}: none of the chosen engines reads its model")
         return
-    if row.near_ties:
-        report.skipped.append(f"the comparison of answers in {row.name}, which has near-ties")
+    if row.incomparable:
+        report.skipped.append(f"the comparison of answers in {row.name}: {row.incomparable}")
 
     # A row's inputs depend on the seed alone, and not on which other rows or threads were chosen.
     seed = [options.seed, zlib.crc32(row.name.encode())]

@@ -68,7 +68,7 @@ def hold_contest(
         contest = _Contest(row, threads, rng, resources)
         for entrant in entrants:
             contest.admit(entrant)
-        if not row.near_ties:
+        if not row.incomparable:
             contest.compare_answers()
         for index in range(rounds):
             contest.time_round(index)

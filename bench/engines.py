@@ -185,8 +185,3 @@ class PaddleUnoptimized(Paddle):
         config.disable_onednn()
         config.switch_ir_optim(False)
         config.enable_memory_optim(False)
-
-
-ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine for engine in (Proa, OnnxRuntime, OpenVino, PaddleOneDnn, Paddle)
-}

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from bench import operators
-from bench.engines import ENGINES, Engine
+from bench import operators, page_lines
+from bench.converting_engines import Mnn, Ncnn
+from bench.engines import Engine, OnnxRuntime, OpenVino, Paddle, PaddleOneDnn, Proa
 from bench.zoo import models
 from bench.zoo.inputs import Content, Features, Shapes, Words, between, sentences
 from bench.zoo.sources import Source
+
+ENGINES = (Proa, OnnxRuntime, OpenVino, PaddleOneDnn, Paddle, Ncnn, Mnn)
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,8 @@ class Row:
     # The (engine, form) pairs whose answers are known to differ from the model's own runtime's.
     # They are left out, and the report says so. Any other difference fails the run.
     known_wrong: tuple[tuple[str, str], ...] = ()
-    # Where NMS or top-k ranks scores that nearly tie, answers cannot be compared in order. The
-    # tests compare those models in other ways.
-    near_ties: bool = False
+    # Why answers cannot be compared here, if they cannot. The tests compare them in other ways.
+    incomparable: str = ""
     # For a row that is no model file, those that take the place of ENGINES.
     own_engines: tuple[type[Engine], ...] = ()
     # Whether to measure what a new shape costs. That needs a shape to fix an input's size.
@@ -34,7 +36,7 @@ class Row:
 
     @property
     def engines(self) -> tuple[type[Engine], ...]:
-        return self.own_engines or tuple(ENGINES.values())
+        return self.own_engines or ENGINES
 
     @property
     def is_stream(self) -> bool:
@@ -48,28 +50,27 @@ RECOGNIZER = (models.V4_REC_ONNX, models.V4_REC)
 CLASSIFIER = (models.V2_CLS_ONNX, models.V2_CLS)
 RESNET50 = (models.RESNET50_ONNX, models.RESNET50)
 PAGE_SIDE = between(320, 960, 32)
+PAGES = Shapes(1, 3, PAGE_SIDE, PAGE_SIDE)
+LINES = Shapes(between(1, 6), 3, 48, between(60, 900))
+NEAR_TIES = "NMS or top-k ranks scores that nearly tie"
 # The number of sequences, and the most rows that each may have.
 SEQUENCES = Shapes(between(1, 64), 64)
 
 ROWS = {
     row.name: row
     for row in (
-        Row("det-stream", DETECTOR, models.PAGE, Shapes(1, 3, PAGE_SIDE, PAGE_SIDE), target=1.5),
-        Row(
-            "rec-stream",
-            RECOGNIZER,
-            models.LINE,
-            Shapes(between(1, 6), 3, 48, between(60, 900)),
-            target=1.5,
-        ),
-        Row("det-fixed", DETECTOR, models.PAGE, Shapes(1, 3, 640, 640), target=1),
-        Row("rec-fixed", RECOGNIZER, models.LINE, Shapes(6, 3, 48, 640), target=1),
+        Row("det-stream", DETECTOR, models.PAGE, PAGES, target=4),
+        Row("rec-stream", RECOGNIZER, models.LINE, LINES, target=2.2),
+        Row("v6-det-stream", (models.V6_DET_ONNX,), models.PAGE, PAGES, target=3),
+        Row("v6-rec-stream", (models.V6_REC_ONNX,), models.LINE, LINES, target=2),
+        Row("det-fixed", DETECTOR, models.PAGE, Shapes(1, 3, 640, 640), target=2),
+        Row("rec-fixed", RECOGNIZER, models.LINE, Shapes(6, 3, 48, 640), target=1.5),
         Row(
             "cls-fixed",
             CLASSIFIER,
             models.BLOBS,
             Shapes(1, 3, 48, 192),
-            target=1,
+            target=2,
             # OpenVINO 2026.5 is 2e-2 away from Paddle on this form, and right on the ONNX one.
             known_wrong=(("openvino", "paddle"),),
         ),
@@ -78,9 +79,35 @@ ROWS = {
             (models.MINILM,),
             sentences,
             Shapes(between(1, 8), between(8, 128)),
+            target=1.3,
             calls=20,
         ),
-        Row("resnet50", RESNET50, models.PHOTO, Shapes(1, 3, 224, 224)),
+        Row("resnet50", RESNET50, models.PHOTO, Shapes(1, 3, 224, 224), target=1.5),
+        Row(
+            "detector",
+            (models.DOCLAYOUT_S,),
+            models.SCENE,
+            Shapes(1, 3, 480, 480),
+            target=2,
+            incomparable=NEAR_TIES,
+        ),
+        Row("segmenter", (models.MODNET,), models.PORTRAIT, Shapes(1, 3, 512, 512), target=2),
+        Row(
+            "page-lines",
+            RECOGNIZER,
+            page_lines.lines,
+            Shapes(50, 3, 48, between(880, 920)),
+            target=3,
+            calls=1,
+            incomparable="padding changes the peers' answers",
+            own_engines=(
+                page_lines.ProaLines,
+                page_lines.OnnxRuntimeLines,
+                page_lines.OpenVinoLines,
+                page_lines.PaddleLines,
+            ),
+            shape_costs=False,
+        ),
         Row(
             "lac-seg",
             (models.LAC_SEG,),

@@ -1,4 +1,4 @@
-"""Runs every check of an unpacked bundle, and reports all that fail: `python -m bench.gpu.check`."""
+"""Runs every check of an unpacked bundle, past any failure: `python -m bench.gpu.check`."""
 
 import os
 import subprocess

@@ -162,7 +162,8 @@ def main() -> int:
             if row.name in MANY_WIDTHS:
                 failures += memory_over_shapes(model, MANY_WIDTHS[row.name])
         print(
-            "\n| Row | Precision | Tensors | proa, ms | Peer, ms | Fastest peer | Ratio | Error | Peer's error |"
+            "\n| Row | Precision | Tensors | proa, ms | Peer, ms | Fastest peer "
+            "| Ratio | Error | Peer's error |"
         )
         print("|---|---|---|--:|--:|---|--:|--:|--:|")
         for precision in arguments.precisions:

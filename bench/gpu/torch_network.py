@@ -7,6 +7,7 @@ the operators of the benchmark's models.
 import operator
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -167,9 +168,13 @@ class _Translator:
         raise NotImplementedError(f"the PyTorch peer lacks {op}")
 
 
+@dataclass(frozen=True)
 class _Sizes:
-    def __init__(self, code: torch.fx.Graph, tensor: Any) -> None:
-        self.of = lambda axis: code.call_method("size", (tensor, axis))
+    code: torch.fx.Graph
+    tensor: Any
+
+    def of(self, axis: int) -> Any:
+        return self.code.call_method("size", (self.tensor, axis))
 
 
 def _as_list(sizes: Any) -> list[Any]:

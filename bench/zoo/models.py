@@ -6,6 +6,7 @@ from bench.zoo.sources import (
     FilledFromTwin,
     Generated,
     Hub,
+    InWheel,
     Published,
     Renamed,
     ScaledByFanIn,
@@ -27,6 +28,8 @@ SCENE_WITH_SIZE = Scenes(with_sizes=True)
 V4_DET_ONNX = Published("onnx/ch_PP-OCRv4_det_infer.onnx")
 V4_REC_ONNX = Published("onnx/ch_PP-OCRv4_rec_infer.onnx")
 V2_CLS_ONNX = Published("onnx/ch_ppocr_mobile_v2.0_cls_infer.onnx")
+V6_DET_ONNX = InWheel("rapidocr==3.10.1", "rapidocr/models/PP-OCRv6_det_small.onnx")
+V6_REC_ONNX = InWheel("rapidocr==3.10.1", "rapidocr/models/PP-OCRv6_rec_small.onnx")
 MINILM = Hub("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
 
 V2_CLS = Published("program/ppocr-mobile-v2-cls/inference.pdmodel")

@@ -355,17 +355,18 @@ class Planner {
   }
 
   void LayOutArenas() {
-    std::unordered_map<Plan::Arena*, std::vector<ArenaLayout::Buffer>> uses;
     for (size_t buffer = 0; buffer < temporaries_.size(); ++buffer) {
-      if (const auto& temporary = temporaries_[buffer]) {
-        Plan::Segment& segment = plan_.segments[temporary->segment];
-        Plan::Arena& arena =
-            plan_.buffers[buffer].on_device ? segment.device_arena : segment.host_arena;
-        arena.buffers.push_back(buffer);
-        uses[&arena].push_back(temporary->use);
+      if (!temporaries_[buffer]) continue;
+      Plan::Segment& segment = plan_.segments[temporaries_[buffer]->segment];
+      (plan_.buffers[buffer].on_device ? segment.device_arena : segment.host_arena).buffers.push_back(buffer);
+    }
+    for (Plan::Segment& segment : plan_.segments) {
+      for (Plan::Arena* arena : {&segment.host_arena, &segment.device_arena}) {
+        std::vector<ArenaLayout::Buffer> uses;
+        for (const size_t buffer : arena->buffers) uses.push_back(temporaries_[buffer]->use);
+        arena->layout = ArenaLayout(uses);
       }
     }
-    for (const auto& [arena, own] : uses) arena->layout = ArenaLayout(own);
   }
 
   const Graph* graph_;

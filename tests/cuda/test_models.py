@@ -20,7 +20,7 @@ SMALL = {
 FULL = {
     name: row
     for name, row in (ALL_MODELS | ROWS).items()
-    if isinstance(row.forms[0], Published) and not row.near_ties
+    if isinstance(row.forms[0], Published) and not row.incomparable
 }
 
 

@@ -124,12 +124,12 @@ def test_the_int8_classifier_tells_which_way_is_up(picture, shared_models):
 
 def test_the_int8_detector_and_recognizer_read_a_photograph(shared_models):
     folder = shared_models / "lite"
-    detector = Detector(Model.load(folder / "ppocr-mobile-v2-det-int8", threads=None))
+    detector = Detector(Model.find(folder / "ppocr-mobile-v2-det-int8", threads=None))
     recognizer = Recognizer(
-        Model.load(folder / RECOGNIZER, threads=None), folder / RECOGNIZER / KEYS
+        Model.find(folder / RECOGNIZER, threads=None), folder / RECOGNIZER / KEYS
     )
     with Image.open(shared_models / "images" / PICTURES["scene"]) as photograph:
         bgr = np.array(photograph.convert("RGB"))[..., ::-1].copy()
-    lines = [recognizer.read(bgr, box).text for box in detector.find_lines(bgr)]
+    lines = [line.text for line in recognizer.read(bgr, detector.find_lines(bgr))]
     assert lines[:2] == ["纯臻营养护发素", "产品信息/参数"]
     assert lines[-1] == "发足够的滋养"

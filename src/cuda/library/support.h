@@ -63,7 +63,9 @@ inline void* SymbolOf(void* library, const char* name) {
 }
 
 /// In a struct with a member `library`: a member that holds its function of that name.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares that name.
 #define PROA_IMPORT(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(SymbolOf(library, #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace proa::core::cuda

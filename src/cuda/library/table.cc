@@ -39,8 +39,11 @@ const char* Reported(const auto& work) {
 
 template <class Function>
 Function* DriverFunction(const char* name) {
+  // A driver refuses a version above its own, and any of this major version will do.
+  constexpr int kVersion = CUDA_VERSION / 1000 * 1000;
   void* address = nullptr;
-  Check(cudaGetDriverEntryPointByVersion(name, &address, CUDA_VERSION, cudaEnableDefault, nullptr));
+  Check(cudaGetDriverEntryPointByVersion(name, &address, kVersion, cudaEnableDefault, nullptr));
+  if (address == nullptr) throw std::runtime_error(std::string("NVIDIA's driver lacks ") + name);
   return reinterpret_cast<Function*>(address);
 }
 
