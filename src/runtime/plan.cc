@@ -358,7 +358,8 @@ class Planner {
     for (size_t buffer = 0; buffer < temporaries_.size(); ++buffer) {
       if (!temporaries_[buffer]) continue;
       Plan::Segment& segment = plan_.segments[temporaries_[buffer]->segment];
-      (plan_.buffers[buffer].on_device ? segment.device_arena : segment.host_arena).buffers.push_back(buffer);
+      (plan_.buffers[buffer].on_device ? segment.device_arena : segment.host_arena)
+          .buffers.push_back(buffer);
     }
     for (Plan::Segment& segment : plan_.segments) {
       for (Plan::Arena* arena : {&segment.host_arena, &segment.device_arena}) {

@@ -35,6 +35,23 @@ struct Whole {
   HWY_INLINE void Store(Vector v, float* to) const { hn::StoreU(v, kFloats, to); }
 };
 
+template <class D>
+HWY_INLINE void StoreByHalves(D d, hn::Vec<D> v, float* to, size_t lanes) {
+  if (lanes == hn::MaxLanes(d)) return hn::StoreU(v, d, to);
+  if constexpr (hn::MaxLanes(d) > 1) {
+    constexpr hn::Half<D> kHalf;
+    constexpr size_t kHalfLanes = hn::MaxLanes(kHalf);
+    auto rest = hn::LowerHalf(kHalf, v);
+    if (lanes > kHalfLanes) {
+      hn::StoreU(rest, kHalf, to);
+      rest = hn::UpperHalf(kHalf, v);
+      to += kHalfLanes;
+      lanes -= kHalfLanes;
+    }
+    StoreByHalves(kHalf, rest, to, lanes);
+  }
+}
+
 /// Access to the first lanes only. It touches no memory past them.
 struct Partial {
   size_t lanes;
@@ -43,7 +60,14 @@ struct Partial {
   HWY_INLINE Vector Load(const float* from, float otherwise) const {
     return hn::LoadNOr(Splat(otherwise), kFloats, from, lanes);
   }
-  HWY_INLINE void Store(Vector v, float* to) const { hn::StoreN(v, kFloats, to, lanes); }
+  HWY_INLINE void Store(Vector v, float* to) const {
+    // AVX2's masked store takes over ten cycles on AMD's cores.
+    if constexpr (HWY_TARGET == HWY_AVX2) {
+      StoreByHalves(kFloats, v, to, lanes);
+    } else {
+      hn::StoreN(v, kFloats, to, lanes);
+    }
+  }
 };
 
 /// Calls `body(index, access)` for each vector of `count` floats, the last perhaps Partial.
