@@ -32,7 +32,7 @@ class _Converted(Derived):
         if self.suffix == ".mnn":
             # The package's own command would also report its use over the network.
             program = "import sys, _tools; _tools.mnnconvert(sys.argv)"
-            command = [
+            command: list[str | Path] = [
                 sys.executable,
                 "-c",
                 program,
@@ -120,8 +120,10 @@ class Ncnn(Engine):
             raise RuntimeError("it cannot load the converted model")
 
         def run_one(item: Array) -> Array:
+            # A Mat borrows the array's memory and takes no notice of its strides.
+            dense = np.ascontiguousarray(item)
             with net.create_extractor() as extractor:
-                extractor.input("in0", self._ncnn.Mat(item))
+                extractor.input("in0", self._ncnn.Mat(dense))
                 status, output = extractor.extract("out0")
                 if status != 0:
                     raise RuntimeError("it cannot run the converted model")

@@ -52,6 +52,8 @@ RESNET50 = (models.RESNET50_ONNX, models.RESNET50)
 PAGE_SIDE = between(320, 960, 32)
 PAGES = Shapes(1, 3, PAGE_SIDE, PAGE_SIDE)
 LINES = Shapes(between(1, 6), 3, 48, between(60, 900))
+# MNN's answers are 3e-4 to 2e-3 away from ONNX Runtime's on some models, at its highest precision.
+MNN_WRONG = (("mnn", "onnx"),)
 NEAR_TIES = "NMS or top-k ranks scores that nearly tie"
 # The number of sequences, and the most rows that each may have.
 SEQUENCES = Shapes(between(1, 64), 64)
@@ -61,8 +63,22 @@ ROWS = {
     for row in (
         Row("det-stream", DETECTOR, models.PAGE, PAGES, target=4),
         Row("rec-stream", RECOGNIZER, models.LINE, LINES, target=2.2),
-        Row("v6-det-stream", (models.V6_DET_ONNX,), models.PAGE, PAGES, target=3),
-        Row("v6-rec-stream", (models.V6_REC_ONNX,), models.LINE, LINES, target=2),
+        Row(
+            "v6-det-stream",
+            (models.V6_DET_ONNX,),
+            models.PAGE,
+            PAGES,
+            target=3,
+            known_wrong=MNN_WRONG,
+        ),
+        Row(
+            "v6-rec-stream",
+            (models.V6_REC_ONNX,),
+            models.LINE,
+            LINES,
+            target=2,
+            known_wrong=MNN_WRONG,
+        ),
         Row("det-fixed", DETECTOR, models.PAGE, Shapes(1, 3, 640, 640), target=2),
         Row("rec-fixed", RECOGNIZER, models.LINE, Shapes(6, 3, 48, 640), target=1.5),
         Row(
@@ -81,8 +97,16 @@ ROWS = {
             Shapes(between(1, 8), between(8, 128)),
             target=1.3,
             calls=20,
+            known_wrong=MNN_WRONG,
         ),
-        Row("resnet50", RESNET50, models.PHOTO, Shapes(1, 3, 224, 224), target=1.5),
+        Row(
+            "resnet50",
+            RESNET50,
+            models.PHOTO,
+            Shapes(1, 3, 224, 224),
+            target=1.5,
+            known_wrong=MNN_WRONG,
+        ),
         Row(
             "detector",
             (models.DOCLAYOUT_S,),

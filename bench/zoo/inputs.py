@@ -96,7 +96,8 @@ class Text:
             font = ImageFont.load_default(size)
             pen.text((2, top + pitch / 2), line, tuple(ink), font, anchor="lm")
             top += pitch
-        return np.asarray(picture).transpose(2, 0, 1)
+        # In C order, or else each engine would be timed on the copy that puts it so.
+        return np.ascontiguousarray(np.asarray(picture).transpose(2, 0, 1))
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pytest
 
 from bench.command import main
-from bench.engines import ENGINES
 from bench.suite import ROWS, Row
 from bench.zoo.inputs import Blobs, Shapes
 from bench.zoo.sources import Published
 from tests import tiny_models
 from tests.bench import fake_engines
+
+ONE_IS_WRONG = (fake_engines.Ours, fake_engines.SlightlyWrong)
 
 
 @pytest.fixture
@@ -36,8 +37,7 @@ def test_real_engines_are_compared_and_a_missing_model_is_skipped_visibly(bench,
 
 
 def test_differing_answers_fail_and_print_no_times(bench, monkeypatch, capsys):
-    monkeypatch.setitem(ENGINES, "proa", fake_engines.Ours)
-    monkeypatch.setitem(ENGINES, "wrong", fake_engines.SlightlyWrong)
+    monkeypatch.setattr("bench.suite.ENGINES", ONE_IS_WRONG)
     assert bench("--rows=tiny", "--seed=5", "--engines", "wrong", "proa") == 1
 
     output = capsys.readouterr()
@@ -47,8 +47,7 @@ def test_differing_answers_fail_and_print_no_times(bench, monkeypatch, capsys):
 
 
 def test_a_peer_known_to_be_wrong_is_left_out_visibly(bench, monkeypatch, capsys):
-    monkeypatch.setitem(ENGINES, "proa", fake_engines.Ours)
-    monkeypatch.setitem(ENGINES, "wrong", fake_engines.SlightlyWrong)
+    monkeypatch.setattr("bench.suite.ENGINES", ONE_IS_WRONG)
     monkeypatch.setitem(ROWS, "tiny", replace(ROWS["tiny"], known_wrong=(("wrong", "onnx"),)))
     assert bench("--rows=tiny", "--engines", "wrong", "proa") == 0
 
@@ -74,8 +73,7 @@ def test_all_models_goes_on_after_a_row_that_fails(bench, tmp_path, monkeypatch,
 
 
 def test_answers_with_near_ties_are_not_compared_and_the_report_says_so(bench, monkeypatch, capsys):
-    monkeypatch.setitem(ENGINES, "proa", fake_engines.Ours)
-    monkeypatch.setitem(ENGINES, "wrong", fake_engines.SlightlyWrong)
-    monkeypatch.setitem(ROWS, "tiny", replace(ROWS["tiny"], near_ties=True))
+    monkeypatch.setattr("bench.suite.ENGINES", ONE_IS_WRONG)
+    monkeypatch.setitem(ROWS, "tiny", replace(ROWS["tiny"], incomparable="they nearly tie"))
     assert bench("--rows=tiny", "--engines", "wrong", "proa") == 0
-    assert "Skipped the comparison of answers in tiny" in capsys.readouterr().out
+    assert "Skipped the comparison of answers in tiny: they nearly tie" in capsys.readouterr().out

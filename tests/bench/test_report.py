@@ -11,11 +11,11 @@ def report(threads=2, our_rounds=(0.010, 0.011, 0.5)):
         Score("openvino", "onnx", [0.033] * 3, [0.3], 600 << 20),
         Score("openvino", "paddle", [0.001, 0.022, 0.023], [0.2], 700 << 20),
     ]
-    return Report("a CPU", {}, 7, [Standings("det-stream", threads, scores, [])])
+    return Report("a CPU", {}, 7, [Standings("rec-fixed", threads, scores, [])])
 
 
 def test_the_ratio_is_of_median_rounds_against_the_fastest_form_of_the_fastest_peer():
-    assert "| det-stream | 2 | 11.0 | 44.0 | 22.0 | 2.00x | 1.5x, met |" in report().as_markdown()
+    assert "| rec-fixed | 2 | 11.0 | 44.0 | 22.0 | 2.00x | 1.5x, met |" in report().as_markdown()
 
 
 def test_a_missed_target_is_marked():
