@@ -76,8 +76,8 @@ GATHERS = [
     op("masked_select", X=ROWS, Mask=booleans("n", "w")),
     op("where_index", Condition=booleans("n", "h", "w")),
     op("where_index", Condition=integers(0, 1, "w")),
-    op("repeat_interleave", X=X, Repeats=3, dim=-2),
-    # Paddle 2.6 and 3.2 corrupt their heap when they run this.
+    # Paddle corrupts its own heap when it runs either of these.
+    op("repeat_interleave", X=X, Repeats=3, dim=-2, formula=lambda a: [np.repeat(a.X, 3, -2)]),
     op(
         "repeat_interleave",
         X=ROWS,
