@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
-#include <functional>
 #include "graph/enum_fields.h"
 #include "ops/scalars.h"
 #include "tensor/elements.h"
@@ -290,14 +291,21 @@ TensorType Chain::Infer(const Operands& in) const {
           "a chain cannot have {} inputs and {} steps", inputs, steps.size());
   std::vector<Dims> shapes;
   for (size_t i = 0; i < inputs; ++i) shapes.push_back(in.Float(i).shape());
+  std::bitset<kMaxInputs + kMaxSteps> is_read;
   for (const Step& step : steps) {
     Require(std::max(step.a, step.b) < shapes.size(), "a step of a chain reads a later one");
-    if (const auto* binary = std::get_if<Binary>(&step.op))
+    is_read.set(step.a);
+    if (const auto* binary = std::get_if<Binary>(&step.op)) {
       RequireDefinedFor(*binary, DType::kFloat32);
+      is_read.set(step.b);
+    }
     shapes.push_back(std::holds_alternative<Unary>(step.op)
                          ? shapes[step.a]
                          : in.sizes().Broadcast(shapes[step.a], shapes[step.b]));
   }
+  // Kernels broadcast every input to the result's shape, which only those that reach it must fit.
+  Require(is_read.count() + 1 == shapes.size(),
+          "a chain has an input or a step that nothing reads");
   return {DType::kFloat32, shapes.back()};
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "ops/elementwise.h"
 #include "ops/layers.h"
 #include "ops/sizes.h"
 #include "support/network.h"
@@ -88,6 +89,17 @@ TEST(Reference, ConvolvesAWorkedExample) {
   const Conv conv = {{.y = {.size = 2, .pad_before = 1}, .x = {.size = 2, .pad_after = 1}}};
   net.Output(net.b.Apply(conv, {net.Input(Counting({1, 2, 3, 1})), weights}));
   EXPECT_THAT(ElementsAs<float>(net.Interpret()[0]), ElementsAre(10, 20, 0, 40, 51, 2));
+}
+
+TEST(Builder, RefusesAChainWithAnInputThatMissesItsResult) {
+  Network net;
+  const Values inputs = {net.Input({3}), net.Input({2, 3})};
+  const Chain::Step doubled = {Binary{Binary::Fn::kAdd}, 0, 0};
+  const Chain::Step sum = {Binary{Binary::Fn::kAdd}, 0, 1};
+  for (const Chain& chain : {Chain{{doubled}}, Chain{{sum, doubled}}}) {
+    EXPECT_THAT([&] { net.b.Apply(chain, inputs); },
+                ThrowsMessage<Error>(HasSubstr("nothing reads")));
+  }
 }
 
 // <conv(x), y> = <x, conv_transpose(y)> is what defines the transposed convolution.

@@ -210,13 +210,14 @@ Values ChainCase(Network& net) {
   for (Value& input : inputs) input = net.Input(Stretchable(random, shape));
   Chain chain;
   const auto operands = [&] { return inputs.size() + chain.steps.size(); };
-  for (int64_t steps = random.Int(1, 5); steps > 0; --steps) {
+  const size_t binaries = inputs.size() + static_cast<size_t>(random.Int(0, 1));
+  for (size_t i = 0; i < binaries; ++i) {
     using enum Binary::Fn;
     const Binary binary = {random.OneOf({kAdd, kSub, kMul, kMin, kMax, kPRelu})};
     if (random.Flip()) chain.steps.push_back({Activation(random), operands() - 1});
-    chain.steps.push_back({binary,
-                           static_cast<size_t>(random.Int(0, static_cast<int64_t>(operands()) - 1)),
-                           operands() - 1});
+    // Each input is read in turn, and then any operand.
+    const auto any = static_cast<size_t>(random.Int(0, static_cast<int64_t>(operands()) - 1));
+    chain.steps.push_back({binary, i < inputs.size() ? i : any, operands() - 1});
   }
   return net.b.ApplyAll(chain, inputs);
 }
