@@ -14,10 +14,10 @@ HWY_BEFORE_NAMESPACE();
 namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
+constexpr int kPanelVectors = kRegisters == 32 ? 4 : 3;
 
 /// A lone row takes several panels at once, since it needs this many sums to hide their latency.
-constexpr int kLoneRowVectors = 8;
+constexpr int kLoneRowVectors = RoundUp(8, kPanelVectors);
 
 /// As many rows as leave registers for a row of the panel and a broadcast. More than 8 would spill
 /// their pointers on x86.
