@@ -1,5 +1,6 @@
-// Dense 3x3 convolution with a quarter of the multiplications. Tiles are anchored at the image's
-// corner, so a pixel's rounding does not depend on the region that it is computed in.
+// Dense convolution with as little as a quarter of the multiplications. A window larger than 3x3 is
+// a sum of 3x3 pieces, which are added up before the output's transform. Tiles are anchored at the
+// image's corner, so a pixel's rounding does not depend on the region that it is computed in.
 
 #include "cpu/simd/winograd.h"
 
@@ -12,8 +13,10 @@
 namespace proa::core::cpu {
 namespace {
 
+constexpr int64_t kPieceTaps = 3;
+
 /// Evaluates three taps at the six points, each scaled by its interpolation's denominator.
-constexpr std::array<std::array<float, 3>, kWinogradInputs> kWeightTransform = {{
+constexpr std::array<std::array<float, kPieceTaps>, kWinogradInputs> kWeightTransform = {{
     {1.0F / 4, 0, 0},
     {-1.0F / 6, -1.0F / 6, -1.0F / 6},
     {-1.0F / 6, 1.0F / 6, -1.0F / 6},
@@ -29,43 +32,81 @@ constexpr int64_t kBiasPoint = kWinogradInputs + 1;
 /// tile's height, and their points still fit in the L2 cache.
 constexpr int64_t kBlockTiles = 24;
 
+/// Three taps of one axis. The last piece overlaps the one before, so as to read nothing outside
+/// the window, and has zeros for the taps that they share.
+struct PieceAxis {
+  PieceAxis(int64_t first_own, int64_t size)
+      : start(std::min(first_own, size - kPieceTaps)), shared(first_own - start) {}
+
+  /// The factor of each of its taps at a point.
+  std::array<float, kPieceTaps> FactorsAt(int64_t point) const {
+    std::array factors = kWeightTransform[point];
+    std::fill_n(factors.begin(), shared, 0.0F);
+    return factors;
+  }
+
+  int64_t start;
+  int64_t shared;
+};
+
+struct Piece {
+  PieceAxis y;
+  PieceAxis x;
+  /// By point.
+  std::vector<PackedMatrix> weights;
+
+  /// `bias` may be null.
+  void Pack(const View& all, const float* bias, Isa isa) {
+    const int64_t size = all.shape[2] * all.shape[3];
+    const auto combine = [size](const float* taps, int64_t stride, const auto& factors, float* to) {
+      const auto [a, b, c] = factors;
+      for (int64_t k = 0; k < size; ++k)
+        to[k] = a * taps[k] + b * taps[k + stride] + c * taps[k + 2 * stride];
+    };
+    std::vector<float> row(kPieceTaps * size);
+    std::vector<float> point(size);
+    for (int64_t i = 0; i < kWinogradInputs; ++i) {
+      for (int64_t tap = 0; tap < kPieceTaps; ++tap) {
+        combine(&all.at(y.start, x.start + tap, 0, 0), all.shape[1] * size, y.FactorsAt(i),
+                &row[tap * size]);
+      }
+      for (int64_t j = 0; j < kWinogradInputs; ++j) {
+        combine(row.data(), size, x.FactorsAt(j), point.data());
+        const float* own_bias = std::ssize(weights) == kBiasPoint ? bias : nullptr;
+        weights.emplace_back(isa, all.shape[2], all.shape[3])
+            .Pack({point.data(), all.shape[3]}, own_bias);
+      }
+    }
+  }
+};
+
 class WinogradKernel final : public LayerKernel {
  public:
   WinogradKernel(const Node& node, const Conv& op, Isa isa)
       : op_(op), isa_(isa), routines_(&WinogradFor(isa)) {
-    const View weights = WeightsOf(node);
-    const int64_t size = weights.shape[2] * weights.shape[3];
-    const auto combine = [size](const float* taps, int64_t stride, int64_t point, float* to) {
-      const auto [a, b, c] = kWeightTransform[point];
-      for (int64_t k = 0; k < size; ++k)
-        to[k] = a * taps[k] + b * taps[k + stride] + c * taps[k + 2 * stride];
-    };
-    std::vector<float> row(3 * size);
-    std::vector<float> point(size);
-    for (int64_t i = 0; i < kWinogradInputs; ++i) {
-      for (int64_t tap = 0; tap < 3; ++tap)
-        combine(weights.as() + tap * size, 3 * size, i, &row[tap * size]);
-      for (int64_t j = 0; j < kWinogradInputs; ++j) {
-        combine(row.data(), size, j, point.data());
-        const float* bias = std::ssize(weights_) == kBiasPoint ? BiasOf(node) : nullptr;
-        weights_.emplace_back(isa, weights.shape[2], weights.shape[3])
-            .Pack({point.data(), weights.shape[3]}, bias);
+    const auto& [y, x, padding] = op.window;
+    for (int64_t row = 0; row < y.size; row += kPieceTaps) {
+      for (int64_t column = 0; column < x.size; column += kPieceTaps) {
+        pieces_.push_back({{row, y.size}, {column, x.size}});
+        pieces_.back().Pack(WeightsOf(node), pieces_.size() == 1 ? BiasOf(node) : nullptr, isa);
       }
     }
   }
 
   Traits TraitsFor(const Images& images) const override {
     constexpr int64_t kTransformCycles = 100;
-    const int64_t vectors =
-        (images.input().channels + images.output.channels) / GemmFor(isa_).lanes;
+    const int64_t pieces = std::ssize(pieces_);
+    const PackedMatrix& matrix = pieces_[0].weights[0];
+    const int64_t vectors = (pieces * matrix.depth() + matrix.columns()) / GemmFor(isa_).lanes;
     const int64_t tile_cycles =
-        kWinogradPoints * weights_[0].CyclesPerRow() + vectors * kTransformCycles;
+        pieces * kWinogradPoints * matrix.CyclesPerRow() + vectors * kTransformCycles;
+    const int64_t sum_buffers = std::min<int64_t>(pieces, 2);
     return {.cycles_per_pixel = tile_cycles / (kWinogradOutputs * kWinogradOutputs),
             .row_multiple = kWinogradOutputs,
             .column_multiple = kWinogradOutputs,
-            .scratch_floats =
-                kWinogradPoints * (PointStride(images.input()) + PointStride(images.output)),
-            .weight_bytes = kWinogradPoints * weights_[0].bytes()};
+            .scratch_floats = kWinogradPoints * (PointStride(images.input()) +
+                                                 sum_buffers * PointStride(images.output)),
+            .weight_bytes = pieces * kWinogradPoints * matrix.bytes()};
   }
 
   Region InputRegion(const Images& images, const Region& output) const override {
@@ -107,27 +148,37 @@ class WinogradKernel final : public LayerKernel {
       }
     };
     const Window window = op_.window.Resolved(input.height, input.width);
-    for_tiles(input, scratch, [&](WinogradTile tile) {
-      tile.row -= window.y.pad_before;
-      tile.column -= window.x.pad_before;
-      routines_->transform_input(tile);
-    });
-    float* products = scratch + kWinogradPoints * PointStride(input);
-    for (int64_t point = 0; point < kWinogradPoints; ++point) {
-      Gemm gemm(isa_, weights_[point]);
-      gemm.Add(tiles.size(), {scratch + point * PointStride(input), TileStride(input)},
-               {products + point * PointStride(output), TileStride(output)});
-      gemm.Flush();
+    // Each piece adds its products to the sums so far, into the other of two buffers.
+    float* sums = nullptr;
+    float* const buffers = scratch + kWinogradPoints * PointStride(input);
+    for (const Piece& piece : pieces_) {
+      for_tiles(input, scratch, [&](WinogradTile tile) {
+        tile.row += piece.y.start - window.y.pad_before;
+        tile.column += piece.x.start - window.x.pad_before;
+        routines_->transform_input(tile);
+      });
+      float* next = sums == buffers ? buffers + kWinogradPoints * PointStride(output) : buffers;
+      for (int64_t point = 0; point < kWinogradPoints; ++point) {
+        const auto rows_in = [&](float* points, const Image& image) {
+          return points == nullptr
+                     ? Gemm::Rows()
+                     : Gemm::Rows{points + point * PointStride(image), TileStride(image)};
+        };
+        Gemm gemm(isa_, piece.weights[point]);
+        gemm.Add(tiles.size(), rows_in(scratch, input), rows_in(next, output),
+                 rows_in(sums, output));
+        gemm.Flush();
+      }
+      sums = next;
     }
-    for_tiles(output, products,
+    for_tiles(output, sums,
               [&](const WinogradTile& tile) { routines_->transform_output(tile, activation); });
   }
 
   Conv op_;
   Isa isa_;
   const WinogradRoutines* routines_;
-  /// By point.
-  std::vector<PackedMatrix> weights_;
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace
@@ -139,7 +190,7 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
   constexpr int64_t kMostPairs = 160 * 160;
   const Conv& op = *node.op.As<Conv>();
   const auto fits = [](const WindowAxis& axis) {
-    return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
+    return axis.size >= kPieceTaps && axis.stride == 1 && axis.dilation == 1;
   };
   if (!LayerKernel::CanPack(node) || op.exact || op.groups != 1 || !fits(op.window.y) ||
       !fits(op.window.x))

@@ -98,6 +98,11 @@ Values ConvCase(Network& net) {
                  {window.y.size, window.x.size, 1, channels});
   }
   if (random.Flip()) window = {{3, 1, 1, random.Int(0, 1), 1}, {3, 1, 1, 1, random.Int(0, 2)}};
+  if (random.Int(0, 9) == 0) {
+    window = {{random.Int(3, 7), 1, 1, random.Int(0, 3), 2}, {random.Int(3, 7), 1, 1, 1, 3}};
+    return Layer(net, Conv{window}, ImageFor(net, window, 21),
+                 {window.y.size, window.x.size, 21, random.OneOf({16, 27})});
+  }
   const int64_t groups = random.OneOf({1, 1, 1, 3});
   const int64_t depth =
       groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) : random.Int(1, 3);
