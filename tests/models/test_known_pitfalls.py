@@ -16,6 +16,7 @@ from bench.request import Request
 from bench.shape_costs import GROWTH_LIMIT_BYTES
 from bench.stopwatch import Stopwatch
 from bench.worker import Entrant, Worker
+from bench.zoo import models
 from bench.zoo.sources import REPOSITORY
 from tests import tiny_models
 from tests.models.cases import load_own_runtime
@@ -60,6 +61,26 @@ def test_memory_stays_flat_over_two_thousand_widths(convolution_and_pool, tmp_pa
     with closing(Worker(Entrant(Proa, convolution_and_pool), threads=2)) as worker:
         worker.call(Stopwatch.load, request)
         assert worker.call(Stopwatch.growth_over, request, others) <= GROWTH_LIMIT_BYTES
+
+
+@pytest.mark.slow
+def test_the_server_detector_takes_four_megapixels_in_under_two_gigabytes(locate, tmp_path):
+    model, page = locate(models.V5_SERVER_DET), {"x": noise(1, 3, 2048, 2048)}
+    with closing(Worker(Entrant(Proa, model), threads=2)) as worker:
+        worker.call(Stopwatch.load, Request.store(page, tmp_path))
+        assert worker.call(Stopwatch.peak_growth) < 2e9
+    with pytest.raises(proa.LimitError, match="max_workspace"):
+        proa.load(model, max_workspace=100 << 20).run(page)
+
+
+def test_a_line_does_not_depend_on_its_batch_mates(locate):
+    engine, rng = proa.load(locate(models.V4_REC_ONNX), threads=2), np.random.default_rng(0)
+    lines, wider = (models.LINE(shape, rng)["x"] for shape in [(3, 3, 48, 375), (1, 3, 48, 900)])
+    alone = np.concatenate([run(engine, line[None])[0] for line in lines])
+
+    beside_wider, _ = engine.run_many([{"x": lines[:1]}, {"x": wider}])
+    np.testing.assert_array_equal(*beside_wider.values(), alone[:1])
+    require_agreement(run(engine, lines), [alone], "a batch of one width")
 
 
 @pytest.mark.parametrize("kind", ["0.a_f32", "0.a_f64"])
