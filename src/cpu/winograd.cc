@@ -181,6 +181,16 @@ class WinogradKernel final : public LayerKernel {
   std::vector<Piece> pieces_;
 };
 
+/// Plain multiplications over Winograd's along one axis, which pays for whole pieces and tiles. A
+/// size that varies is taken to fill its tiles.
+double Saving(const WindowAxis& axis, const Dim& size) {
+  const int64_t outputs = std::max<int64_t>(size.constant().value_or(kWinogradOutputs), 1);
+  const auto filled = [](int64_t count, int64_t unit) {
+    return static_cast<double>(count) / static_cast<double>(CeilDiv(count, unit));
+  };
+  return filled(axis.size, kPieceTaps) * filled(outputs, kWinogradOutputs) / kWinogradInputs;
+}
+
 }  // namespace
 
 std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
@@ -188,6 +198,7 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
   // reading four times the weights from memory outweighs it.
   constexpr int64_t kFewestChannels = 16;
   constexpr int64_t kMostPairs = 160 * 160;
+  constexpr double kLeastSaving = 2;
   const Conv& op = *node.op.As<Conv>();
   const auto fits = [](const WindowAxis& axis) {
     return axis.size >= kPieceTaps && axis.stride == 1 && axis.dilation == 1;
@@ -198,6 +209,8 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
   const ShapeSpan channels = ConstantOperand(node, kLayerWeights).shape.last(2);
   if (std::ranges::min(channels) < kFewestChannels || Product(channels) > kMostPairs)
     return nullptr;
+  const Value y = node.outputs[0];
+  if (Saving(op.window.y, y.dim(1)) * Saving(op.window.x, y.dim(2)) < kLeastSaving) return nullptr;
   return std::make_unique<WinogradKernel>(node, op, isa);
 }
 

@@ -132,6 +132,21 @@ TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
   }
 }
 
+TEST(Winograd, IsChosenOnlyWhereItHalvesTheMultiplications) {
+  const auto is_chosen = [](int64_t taps, int64_t outputs) {
+    Network net;
+    const int64_t side = outputs + taps - 1;
+    const Value y = net.b.Apply(Conv{{{taps}, {taps}}}, {net.Input({1, side, side, 16}),
+                                                         net.Weights({taps, taps, 16, 16})});
+    return cpu::MakeWinograd(*y.producer(), cpu::Isa::kBaseline) != nullptr;
+  };
+  EXPECT_TRUE(is_chosen(3, 8));
+  EXPECT_TRUE(is_chosen(7, 8));
+  EXPECT_FALSE(is_chosen(4, 8));
+  EXPECT_FALSE(is_chosen(3, 1));
+  EXPECT_FALSE(is_chosen(7, 7));
+}
+
 std::string KernelName(const ::testing::TestParamInfo<size_t>& test) {
   std::string name = Definitions(cpu::Isa::kBaseline)[test.param].info.name;
   std::ranges::replace(name, '-', '_');
