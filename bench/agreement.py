@@ -24,7 +24,9 @@ def relative_error(actual: Array, expected: Array) -> float:
     return difference / norm
 
 
-def require_agreement(actual: Sequence[Array], expected: Sequence[Array], context: str) -> float:
+def require_agreement(
+    actual: Sequence[Array], expected: Sequence[Array], context: str, tolerance: float = TOLERANCE
+) -> float:
     """Returns the largest error of any output, having checked it, and their shapes and dtypes."""
     if len(actual) != len(expected):
         raise DisagreementError(f"{context}: {len(actual)} outputs against {len(expected)}")
@@ -37,9 +39,9 @@ def require_agreement(actual: Sequence[Array], expected: Sequence[Array], contex
                 f"{theirs.dtype}{list(theirs.shape)}"
             )
         error = relative_error(ours, theirs)
-        if not error <= TOLERANCE:  # Spelled this way, NaN fails too.
+        if not error <= tolerance:  # Spelled this way, NaN fails too.
             raise DisagreementError(
-                f"{where} differs by {error:.1e} (relative L2; the limit is {TOLERANCE:.0e})"
+                f"{where} differs by {error:.1e} (relative L2; the limit is {tolerance:.0e})"
             )
         largest = max(largest, error)
     return largest

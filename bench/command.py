@@ -17,32 +17,38 @@ import numpy as np
 from bench.agreement import DisagreementError
 from bench.all_models import ALL_MODELS
 from bench.contest import hold_contest
-from bench.engines import Engine, Proa
+from bench.engines import INSTRUCTION_SET, Engine, OpenVino, Proa, ProaInt16
+from bench.integer_rows import INTEGER_ROWS
 from bench.report import Report, summary
-from bench.scaling import time_building, time_lengths, time_saved_load
+from bench.scaling import time_building, time_lengths, time_python_call, time_saved_load
 from bench.shape_costs import measure_first_runs, measure_memory_growth
 from bench.suite import MANY_WIDTHS, ROWS, Row
 from bench.worker import EngineError, Entrant
 from bench.zoo.inputs import Words
 from bench.zoo.sources import DEFAULT_MODELS, MissingModelError, form_of
 
+HELD_TO_AVX2 = (Proa.name, ProaInt16.name, OpenVino.name)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     # NumPy's own threads spin for a while after it is imported, just when a load is being timed.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if options.avx2:
+        os.environ[INSTRUCTION_SET] = "AVX2"
+        options.engines = [name for name in options.engines if name in HELD_TO_AVX2]
     packages = [_engines()[name].package for name in options.engines]
     report = Report(_cpu_name(), {p: version(p) for p in packages if p}, options.seed)
     failed = False
-    for name in options.rows or (ALL_MODELS if options.all_models else ROWS):
+    for name in options.rows or ROWS:
         try:
-            _measure((ALL_MODELS | ROWS)[name], options, report)
+            _measure(_every_row()[name], options, report)
         except (DisagreementError, EngineError) as error:
             print(f"error: {error} (--seed {options.seed})", file=sys.stderr)
             report.skipped.append(f"{name}: {error}")
             failed = True
-    if options.shape_costs and not (options.rows or options.all_models):
-        report.checks.append(time_building(max(options.threads)))
+    if options.shape_costs and not options.rows:
+        report.checks += [time_building(max(options.threads)), time_python_call()]
     if failed and not report.standings:
         return 1
 
@@ -106,8 +112,12 @@ def _entrants(row: Row, files: list[Path], chosen: list[str], report: Report) ->
     return entrants
 
 
+def _every_row() -> dict[str, Row]:
+    return ALL_MODELS | INTEGER_ROWS | ROWS
+
+
 def _engines() -> dict[str, type[Engine]]:
-    return {engine.name: engine for row in ROWS.values() for engine in row.engines}
+    return {engine.name: engine for row in _every_row().values() for engine in row.engines}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -116,16 +126,21 @@ def _parser() -> argparse.ArgumentParser:
         description="Times proa against its peers. Fails if their answers differ.",
     )
     add = parser.add_argument
-    others = [name for name in ALL_MODELS if name not in ROWS]
+    others = [name for name in _every_row() if name not in ROWS]
     rows = parser.add_mutually_exclusive_group().add_argument
     rows(
         "--rows",
         nargs="+",
-        choices=ROWS | ALL_MODELS,
+        choices=_every_row(),
         metavar="NAME",
         help=f"any of {', '.join(ROWS)} (default: all of these), or of {', '.join(others)}",
     )
-    rows("--all-models", action="store_true", help="time every published model, each at one size")
+    for flag, chosen, meaning in (
+        ("--all-models", ALL_MODELS, "time every published model, each at one size"),
+        ("--integers", INTEGER_ROWS, "time int16, and quantized models"),
+    ):
+        rows(flag, dest="rows", action="store_const", const=list(chosen), help=meaning)
+    add("--avx2", action="store_true", help="hold proa and OpenVINO to AVX2, with no other peer")
     add(
         "--engines",
         nargs="+",

@@ -37,10 +37,12 @@ class Score:
     peak_growth_bytes: int = 0
     # The largest relative L2 error against the first entrant on the same files.
     error: float = 0.0
+    # Whether it is only shown beside the others, and has no part in a ratio.
+    aside: bool = False
 
     @property
     def is_peer(self) -> bool:
-        return self.engine != Proa.name
+        return not self.engine.startswith(Proa.name)
 
     @property
     def seconds(self) -> float:
@@ -89,7 +91,9 @@ class _Contest:
         self._withdrawals: list[str] = []
 
     def admit(self, entrant: Entrant) -> None:
-        score = Score(entrant.engine.name, form_of(entrant.model))
+        score = Score(
+            entrant.engine.name, form_of(entrant.model), aside=entrant.engine in self._row.aside
+        )
         worker = self._resources.enter_context(self._start(entrant))
         try:
             score.loads.append(worker.call(Stopwatch.load, self._typical))
@@ -111,7 +115,8 @@ class _Contest:
                 other, expected = first.setdefault(entrant.model, (entrant, answer))
                 context = f"{self._row.name}, {request}: {entrant} against {other}"
                 score = self._scores[entrant]
-                score.error = max(score.error, require_agreement(answer, expected, context))
+                error = require_agreement(answer, expected, context, entrant.engine.tolerance)
+                score.error = max(score.error, error)
 
     def time_round(self, index: int) -> None:
         if not self._row.is_stream:

@@ -4,14 +4,20 @@ An engine's constructor imports its library, so that a process holds only the on
 so that `load` can be timed without the import.
 """
 
+import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from bench.agreement import TOLERANCE
 from bench.zoo.inputs import LOD, Array, Inputs, Shape
 
 Run = Callable[[Inputs], list[Array]]
+
+# The variable that holds OpenVINO to an instruction set. proa is then held to the same.
+INSTRUCTION_SET = "ONEDNN_MAX_CPU_ISA"
 
 
 class Engine(ABC):
@@ -21,6 +27,8 @@ class Engine(ABC):
     # The PyPI package whose version the report gives.
     package: ClassVar[str | None] = None
     forms: ClassVar[tuple[str, ...]]
+    # How far its answers may be from FP32's.
+    tolerance: ClassVar[float] = TOLERANCE
 
     def __init__(self, model: Path, threads: int, fixed: Mapping[str, Shape] | None = None) -> None:
         self.model = model
@@ -44,6 +52,7 @@ class Engine(ABC):
 class Proa(Engine):
     name = "proa"
     forms: ClassVar[tuple[str, ...]] = ("onnx", "paddle", "lite")
+    precision = "fp32"
 
     def prepare(self) -> None:
         import proa
@@ -51,7 +60,10 @@ class Proa(Engine):
         self._proa = proa
 
     def engine(self) -> Any:
-        return self._proa.load(self.model, threads=self.threads)
+        held = os.environ.get(INSTRUCTION_SET, "").lower()
+        return self._proa.load(
+            self.model, threads=self.threads, precision=self.precision, instruction_set=held
+        )
 
     def load(self) -> Run:
         engine, ragged = self.engine(), self._proa.Ragged
@@ -67,6 +79,12 @@ class Proa(Engine):
             return [y.values if isinstance(y, ragged) else y for y in engine.run(given).values()]
 
         return run
+
+
+class ProaInt16(Proa):
+    name = "proa-int16"
+    precision = "int16"
+    tolerance = 1e-2
 
 
 class OnnxRuntime(Engine):
@@ -103,6 +121,8 @@ class OnnxRuntime(Engine):
 class OpenVino(Engine):
     name = package = "openvino"
     forms = ("onnx", "paddle")
+    # The default is bf16 where the CPU has it.
+    precision = "f32"
 
     def prepare(self) -> None:
         import openvino
@@ -115,12 +135,24 @@ class OpenVino(Engine):
         if self.fixed:
             model.reshape({name: list(shape) for name, shape in self.fixed.items()})
         settings = {
-            "INFERENCE_PRECISION_HINT": "f32",  # The default is bf16 where the CPU has it.
+            "INFERENCE_PRECISION_HINT": self.precision,
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": self.threads,
         }
         request = self._core.compile_model(model, "CPU", settings).create_infer_request()
         return lambda inputs: list(request.infer(inputs, share_inputs=True).to_tuple())
+
+
+class OpenVinoBf16(OpenVino):
+    name = "openvino-bf16"
+    precision = "bf16"
+    tolerance = math.inf
+
+    def load(self) -> Run:
+        # It would otherwise emulate bf16, or ignore the setting.
+        if "avx512_bf16" not in Path("/proc/cpuinfo").read_text().split():
+            raise RuntimeError("this CPU has no bf16")
+        return super().load()
 
 
 class Paddle(Engine):

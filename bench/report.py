@@ -3,15 +3,18 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from statistics import median
+from statistics import geometric_mean, median
 
 from bench.all_models import ALL_MODELS
 from bench.contest import Score, Standings
+from bench.engines import OpenVinoBf16, ProaInt16
+from bench.integer_rows import INTEGER_ROWS
 from bench.scaling import Check
 from bench.shape_costs import FIRST_RUN_LIMIT, GROWTH_LIMIT_BYTES, FirstRuns, MemoryGrowth
-from bench.suite import ROWS, TARGET_THREADS
+from bench.suite import HEADLINE, ROWS, TARGET_THREADS
 
 MEGABYTE = 1 << 20
+ROUNDING = (ProaInt16.name, OpenVinoBf16.name)
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,9 @@ class Comparison:
     @classmethod
     def of(cls, scores: list[Score], figure: Callable[[Score], float]) -> "Comparison":
         figures = {s.engine: figure(s) for s in sorted(scores, key=figure, reverse=True)}
-        ours = min((figure(score) for score in scores if not score.is_peer), default=None)
-        theirs = min((figure(score) for score in scores if score.is_peer), default=None)
+        rivals = [score for score in scores if not score.aside]
+        ours = min((figure(score) for score in rivals if not score.is_peer), default=None)
+        theirs = min((figure(score) for score in rivals if score.is_peer), default=None)
         return cls(figures, theirs / ours if ours and theirs else None)
 
 
@@ -76,17 +80,40 @@ class Report:
         versions = ", ".join(f"{package} {version}" for package, version in self.versions.items())
         notes = [f"Skipped {reason}" for reason in self.skipped]
         notes += [f"In {s.row}, {reason}" for s in self.standings for reason in s.withdrawals]
-        errors = [score.error for standings in self.standings for score in standings.scores]
-        if errors:
+        notes += self._headlines()
+        scores = [score for standings in self.standings for score in standings.scores]
+        if errors := [score.error for score in scores if score.engine not in ROUNDING]:
             notes.append(f"The largest difference between answers: {max(errors):.1e} (relative L2)")
         parts = [f"{self.cpu}; {versions}; seed {self.seed}", *tables, *dict.fromkeys(notes)]
         return "\n\n".join(parts) + "\n"
+
+    def _headlines(self) -> list[str]:
+        ratios: dict[int, list[float]] = {}
+        for standings in self.standings:
+            ratio = Comparison.of(standings.scores, _call_ms).ratio
+            if ratio and standings.row in HEADLINE:
+                ratios.setdefault(standings.threads, []).append(ratio)
+        return [
+            f"The geometric mean of the main rows, threads {threads}: {geometric_mean(own):.2f}x"
+            for threads, own in ratios.items()
+            if len(own) == len(HEADLINE)
+        ]
 
     def _tables(self) -> list[Table]:
         tables = [
             self._ratios("Time per call, ms", _call_ms, _speed_target),
             self._ratios("Load to first result, ms", _load_ms, lambda _: 1),
             self._ratios("Growth of peak memory, MB", _growth_mb, lambda _: None),
+            Table(
+                "The error against FP32, relative L2",
+                ["row", "threads", "engine", "form", "error"],
+                [
+                    [s.row, str(s.threads), score.engine, score.form, f"{score.error:.1e}"]
+                    for s in self.standings
+                    for score in s.scores
+                    if score.engine in ROUNDING
+                ],
+            ),
             Table(
                 "proa's first run of a new shape, over its steady time",
                 ["row", "threads", "median shape", "worst shape", "limit"],
@@ -154,7 +181,9 @@ def _growth_mb(score: Score) -> float:
 
 def _speed_target(standings: Standings) -> float | None:
     return (
-        (ALL_MODELS | ROWS)[standings.row].target if standings.threads == TARGET_THREADS else None
+        (ALL_MODELS | INTEGER_ROWS | ROWS)[standings.row].target
+        if standings.threads == TARGET_THREADS
+        else None
     )
 
 

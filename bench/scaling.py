@@ -11,6 +11,7 @@ import numpy as np
 LAYERS = 50
 LAYER_WIDTH = 128
 BUILD_LIMIT_MS = 10
+CALL_LIMIT_US = 5
 TOTAL_LENGTHS = (1_000, 4_000, 16_000, 64_000)
 # The time per row at the largest length, over that at the smallest. Caches account for a little.
 LINEARITY_LIMIT = 1.5
@@ -42,6 +43,18 @@ def time_building(threads: int) -> Check:
 
     milliseconds = 1e3 * median(repeat(build, number=1, repeat=15))
     return Check(f"ms to build {LAYERS} layers, {LAYER_WIDTH} wide", milliseconds, BUILD_LIMIT_MS)
+
+
+def time_python_call() -> Check:
+    """An upper bound on what Python adds, since it includes the run of a one-element network."""
+    import proa
+
+    b = proa.Builder()
+    b.output("y", b.activation(b.input("x", np.float32, ("size",)), "relu"))
+    engine, inputs = b.build(threads=1), {"x": np.ones(1, np.float32)}
+    calls = 1000
+    seconds = median(repeat(lambda: engine.run(inputs), number=calls, repeat=15)) / calls
+    return Check("µs of a Python call, per input and output", 1e6 * seconds / 2, CALL_LIMIT_US)
 
 
 def time_saved_load(row: str, model: Path, threads: int) -> Check:

@@ -31,6 +31,8 @@ class Row:
     incomparable: str = ""
     # For a row that is no model file, those that take the place of ENGINES.
     own_engines: tuple[type[Engine], ...] = ()
+    # Those that are shown, but have no part in the ratio.
+    aside: tuple[type[Engine], ...] = ()
     # Whether to measure what a new shape costs. That needs a shape to fix an input's size.
     shape_costs: bool = True
 
@@ -175,6 +177,9 @@ ROWS = {
         ),
     )
 }
+
+# The rows whose geometric mean is the headline.
+HEADLINE = tuple(ROWS)[: tuple(ROWS).index("page-lines")]
 
 # For each row here, the shapes over which proa's memory must stay flat.
 MANY_WIDTHS = {"rec-stream": Shapes(1, 3, 48, between(16, 2015))}

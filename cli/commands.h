@@ -36,7 +36,7 @@ struct ValidateArguments : CommonArguments {
   std::vector<std::string> shapes;
   std::vector<std::string> inputs;
   std::vector<std::string> expected;
-  double tolerance = ValidationOptions().tolerance;
+  std::optional<double> tolerance;
   uint64_t seed = 0;
 };
 

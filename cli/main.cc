@@ -65,7 +65,11 @@ void AddCommon(CLI::App& command, CommonArguments& arguments) {
       ->required();
   command.add_option("--threads", options.threads, "Threads per run (default: the physical cores)")
       ->check(AtLeast(0));
-  command.add_option("--precision", options.precision, "The arithmetic")->capture_default_str();
+  command.add_option("--precision", options.precision, "fp32, int16, or on a GPU tf32 or fp16")
+      ->capture_default_str();
+  command.add_option("--keep-fp32", options.keep_fp32, "A layer that int16 leaves in FP32")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   command.add_option("--device", options.device, "Where to run")->capture_default_str();
   command.add_option("--instruction-set", options.instruction_set,
                      "One of those that `proa ops` lists (default: the best)");
@@ -139,9 +143,10 @@ void AddValidate(CLI::App& app, ValidateArguments& arguments) {
   command.add_option("--expect", arguments.expected, "The outputs that those inputs should give")
       ->type_name("[NAME=]FILE")
       ->allow_extra_args(false);
-  command.add_option("--tolerance", arguments.tolerance, "The largest relative L2 error")
-      ->check(AtLeast(0.0))
-      ->capture_default_str();
+  command
+      .add_option("--tolerance", arguments.tolerance,
+                  "The largest relative L2 error (default: 1e-4, or 1e-2 in int16)")
+      ->check(AtLeast(0.0));
   command.add_option("--seed", arguments.seed, "Seeds the inputs that are not given")
       ->capture_default_str();
   command.callback([&] { Validate(arguments); });

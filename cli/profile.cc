@@ -58,6 +58,7 @@ void MeanProfile::Add(const std::vector<StageProfile>& run) {
   for (size_t i = 0; i < run.size(); ++i) {
     if (i == sums_.size()) sums_.push_back({{.stage = run[i].stage}});
     Accumulate(sums_[i], {run[i], peaks_.FloorOf(run[i])});
+    sums_[i].tasks = runs_ > 1 ? std::min(sums_[i].tasks, run[i].tasks) : run[i].tasks;
     std::vector<Size>& shape = sums_[i].stage.shape;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis] != run[i].stage.shape.at(axis)) shape[axis] = "*";
@@ -81,6 +82,7 @@ Json MeanProfile::AsJson() const {
     list.back().update({{"seconds", mean.seconds},
                         {"flops", mean.flops},
                         {"bytes", mean.bytes},
+                        {"tasks", mean.tasks},
                         {"floor_seconds", mean.floor_seconds}});
   }
   return list;
@@ -89,14 +91,19 @@ Json MeanProfile::AsJson() const {
 void MeanProfile::Print() const {
   const std::vector<Cost> means = Means();
   Cost total;
-  for (const Cost& mean : means) Accumulate(total, mean);
+  double serial_seconds = 0;
+  for (const Cost& mean : means) {
+    Accumulate(total, mean);
+    if (mean.tasks == 1) serial_seconds += mean.seconds;
+  }
 
-  Table stages({">Time", ">Share", ">GFLOP/s", ">GB/s", ">MB", ">To floor", "Kernel", "Shape",
-                "Node", "Operation"});
+  Table stages({">Time", ">Share", ">GFLOP/s", ">GB/s", ">MB", ">To floor", ">Tasks", "Kernel",
+                "Shape", "Node", "Operation"});
   for (const Cost& mean : means) {
     const StageInfo& stage = mean.stage;
-    stages.Add(
-        Row(mean, total, {stage.kernel, ShapeText(stage.shape), stage.name, stage.operation}));
+    stages.Add(Row(mean, total,
+                   {std::to_string(mean.tasks), stage.kernel, ShapeText(stage.shape), stage.name,
+                    stage.operation}));
   }
   stages.Print();
   PrintLine();
@@ -105,6 +112,8 @@ void MeanProfile::Print() const {
   for (const Cost& sum : SumByKernel(means)) kernels.Add(Row(sum, total, {sum.stage.kernel}));
   kernels.Add(Row(total, total, {"(all)"}));
   kernels.Print();
+  PrintLine(fmt::format("Stages of one task take {:.1f}% of the time.",
+                        100 * serial_seconds / total.seconds));
   PrintLine(fmt::format("The floor is at {} GFLOP/s and {} GB/s, measured here.",
                         RateText(peaks_.flops_per_second, 1),
                         RateText(peaks_.bytes_per_second, 1)));

@@ -10,12 +10,23 @@
 namespace proa::cli {
 namespace {
 
+constexpr size_t kLayersShown = 10;
+
+Json AsJson(std::span<const Validation::Output> errors) {
+  Json list = Json::array();
+  for (const auto& [name, error] : errors) list.push_back({{"name", name}, {"error", error}});
+  return list;
+}
+
+void PrintErrors(Table table, std::span<const Validation::Output> errors) {
+  for (const auto& [name, error] : errors) table.Add({name, fmt::format("{:.2e}", error)});
+  table.Print();
+}
+
 void PrintAsJson(const Validation& result) {
-  Json outputs = Json::array();
-  for (const auto& [name, error] : result.outputs)
-    outputs.push_back({{"name", name}, {"error", error}});
   PrintJson({{"passed", result.passed},
-             {"outputs", outputs},
+             {"outputs", AsJson(result.outputs)},
+             {"layers", AsJson(result.layers)},
              {"node", result.node},
              {"node_error", result.node_error},
              {"culprit", result.culprit},
@@ -23,9 +34,12 @@ void PrintAsJson(const Validation& result) {
 }
 
 void PrintAsText(const Validation& result) {
-  Table table({"Output", ">Error"});
-  for (const auto& [name, error] : result.outputs) table.Add({name, fmt::format("{:.2e}", error)});
-  table.Print();
+  PrintErrors(Table({"Output", ">Error"}), result.outputs);
+  if (!result.layers.empty()) {
+    PrintLine();
+    PrintErrors(Table({"Layer", ">Error from it alone"}),
+                std::span(result.layers).first(std::min(kLayersShown, result.layers.size())));
+  }
   if (!result.passed) return;
   PrintLine();
   PrintLine("Passed: " + result.message);

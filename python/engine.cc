@@ -127,9 +127,11 @@ void DefineEngine(nb::module_& module) {
 
   nb::class_<Options>(module, "Options")
       .def(nb::init<int, std::string, std::string, std::string, int64_t, int64_t,
-                    std::map<std::string, Pixels>, std::map<std::string, int64_t>>())
+                    std::map<std::string, Pixels>, std::map<std::string, int64_t>,
+                    std::vector<std::string>>())
       .def_ro("threads", &Options::threads)
       .def_ro("precision", &Options::precision)
+      .def_ro("keep_fp32", &Options::keep_fp32)
       .def_ro("device", &Options::device)
       .def_ro("instruction_set", &Options::instruction_set)
       .def_ro("max_batch", &Options::max_batch)

@@ -1,6 +1,7 @@
 #include "proa/validation.h"
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -12,15 +13,20 @@ namespace {
 using Text = const std::string&;
 using Slots = const std::map<std::string, std::vector<std::string>>&;
 
-nb::tuple ToTuple(const Validation& result) {
+nb::dict ByName(const std::vector<Validation::Output>& list) {
   nb::dict errors;
-  for (const auto& [name, error] : result.outputs) errors[ToStr(name)] = error;
-  return nb::make_tuple(result.passed, errors, ToStr(result.node), result.node_error,
-                        ToStr(result.culprit), ToStr(result.message));
+  for (const auto& [name, error] : list) errors[ToStr(name)] = error;
+  return errors;
+}
+
+nb::tuple ToTuple(const Validation& result) {
+  return nb::make_tuple(result.passed, ByName(result.outputs), ToStr(result.node),
+                        result.node_error, ToStr(result.culprit), ToStr(result.message),
+                        ByName(result.layers));
 }
 
 nb::tuple ValidateModel(const nb::bytes& model, nb::handle inputs, nb::handle expected,
-                        const Options& options, double tolerance, uint64_t seed) {
+                        const Options& options, std::optional<double> tolerance, uint64_t seed) {
   return ToTuple(
       WithoutGil([&, path = PathOf(model), given = CopiesOf(inputs), wanted = CopiesOf(expected)] {
         return Validate(path, given, wanted, {options, tolerance, seed});
@@ -33,7 +39,7 @@ void DefineValidation(nb::module_& module) {
   nb::class_<OpValidator>(module, "OpValidator")
       .def("__init__",
            [](OpValidator* self, Text type, Slots inputs, Slots outputs, nb::handle attributes,
-              const Options& options, double tolerance, uint64_t seed) {
+              const Options& options, std::optional<double> tolerance, uint64_t seed) {
              new (self) OpValidator({type, inputs, outputs, ToAttributes(attributes)},
                                     {options, tolerance, seed});
            })

@@ -1,6 +1,7 @@
 """The models that the benchmark and the tests name."""
 
 from bench.zoo.inputs import Blobs, Characters, Scenes, Text
+from bench.zoo.quantized import DynamicallyQuantized, StaticallyQuantized
 from bench.zoo.sources import (
     ExportedToOnnx,
     FilledFromTwin,
@@ -55,6 +56,8 @@ SLANET_PIR = Generated(_program("slanet-pir/inference.json"), PAGE, (2, 3, 488, 
 SLANET = WithWeightsOf(_program("slanet/inference.pdmodel"), SLANET_PIR)
 RESNET50 = Generated(_program("resnet50/inference.pdmodel"), PHOTO, (4, 3, 224, 224))
 RESNET50_ONNX = ExportedToOnnx(RESNET50)
+RESNET50_INT8 = StaticallyQuantized(RESNET50_ONNX, PHOTO, (1, 3, 224, 224))
+MINILM_INT8 = DynamicallyQuantized(MINILM)
 MOBILENET_INT8 = ScaledByFanIn(_program("mobilenet-v1-int8/int8_infer.pdmodel"))
 # Paddle now ignores a bias and an activation on conv2d, and reads them under this name instead.
 MOBILENET_INT8_RENAMED = Renamed(MOBILENET_INT8, "conv2d", "fused_conv2d")

@@ -30,7 +30,7 @@ struct Pixels {
 struct Options {
   /// Threads per run, the caller's included. 0 means the physical cores that the process may use.
   int threads = 0;
-  /// "fp32" or, on a GPU, "tf32" or "fp16".
+  /// "fp32", or "int16" on the CPU, or "tf32" or "fp16" on a GPU.
   std::string precision = "fp32";
   /// "cpu", "cuda" or "cuda:N".
   std::string device = "cpu";
@@ -49,6 +49,10 @@ struct Options {
   /// the largest element, and "NAME.max" that element. The metadata's "NAME.index.classes" has the
   /// size of that axis, if it is fixed.
   std::map<std::string, int64_t> argmax = {};
+
+  /// The layers that stay in FP32 though the precision is "int16". Each is a stage's name, or the
+  /// part of that in quotes.
+  std::vector<std::string> keep_fp32 = {};
 };
 
 /// A fixed size, or the name or formula of one that varies.
@@ -141,6 +145,8 @@ struct StageProfile {
   double flops = 0;
   /// The size of the stage's inputs, weights and outputs.
   double bytes = 0;
+  /// How many threads could work on it at once: the tasks of its largest loop.
+  int64_t tasks = 1;
 };
 
 /// A model compiled for all input shapes. It is immutable: copies share it, and any number of

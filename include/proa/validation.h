@@ -18,8 +18,9 @@ namespace proa {
 
 struct ValidationOptions {
   Options engine = {};
-  /// The largest relative L2 error that a float tensor may have. All else must match exactly.
-  double tolerance = 1e-4;
+  /// The largest relative L2 error that a float tensor may have. All else must match exactly. By
+  /// default it is 1e-4, or 1e-2 in int16.
+  std::optional<double> tolerance = {};
   /// For the data that is generated.
   uint64_t seed = 0;
 };
@@ -41,6 +42,9 @@ struct Validation {
   std::string culprit = {};
   /// All of that in a sentence.
   std::string message = {};
+  /// In int16, each layer that it rounds, with the worst output's error when it rounds only that
+  /// one. The largest come first.
+  std::vector<Output> layers = {};
 
   explicit operator bool() const { return passed; }
 };

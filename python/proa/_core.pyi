@@ -6,7 +6,7 @@ from proa._info import Attributes, Size, TensorInfo
 _Tensors: TypeAlias = Mapping[str, object]
 _Ints: TypeAlias = Sequence[int]
 _Slots: TypeAlias = Mapping[str, Sequence[str]]
-_Validation: TypeAlias = tuple[bool, dict[str, float], str, float, str, str]
+_Validation: TypeAlias = tuple[bool, dict[str, float], str, float, str, str, dict[str, float]]
 
 class Pixels:
     def __init__(
@@ -24,10 +24,12 @@ class Options:
         max_workspace: int,
         images: dict[str, Pixels],
         argmax: dict[str, int],
+        keep_fp32: list[str],
         /,
     ) -> None: ...
     threads: int
     precision: str
+    keep_fp32: list[str]
     device: str
     instruction_set: str
     max_batch: int
@@ -139,7 +141,7 @@ class OpValidator:
         outputs: _Slots,
         attributes: Attributes,
         options: Options,
-        tolerance: float,
+        tolerance: float | None,
         seed: int,
         /,
     ) -> None: ...
@@ -181,7 +183,7 @@ def validate(
     inputs: _Tensors,
     expected: _Tensors,
     options: Options,
-    tolerance: float,
+    tolerance: float | None,
     seed: int,
     /,
 ) -> _Validation: ...

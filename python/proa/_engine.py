@@ -145,7 +145,7 @@ class Engine:
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Engine"], tuple[bytes]]:
         # The instruction set is left out, since the machine that unpickles may have others.
-        kept = ("threads", "precision", "device", "max_batch", "max_workspace")
+        kept = ("threads", "precision", "keep_fp32", "device", "max_batch", "max_workspace")
         options = {name: getattr(self._native.options(), name) for name in kept}
         return partial(load, **options), (self.to_bytes(),)
 
@@ -165,6 +165,7 @@ def load(
     max_workspace: int | None = None,
     images: Pixels | Mapping[str, Pixels] | None = None,
     argmax: int | Mapping[str, int] | None = None,
+    keep_fp32: str | Iterable[str] = (),
 ) -> Engine:
     """Loads a Paddle, ONNX or `.proa` model, and compiles it for all input shapes.
 
@@ -173,7 +174,7 @@ def load(
             tells the format.
         params: The weights of a Paddle program that is given as bytes.
         threads: Threads per run. By default, the physical cores that the process may use.
-        precision: "fp32" or, on a GPU, "tf32" or "fp16".
+        precision: "fp32", or "int16" on the CPU, or "tf32" or "fp16" on a GPU.
         device: "cpu", "cuda" or "cuda:N".
         instruction_set: One of `instruction_sets()`. By default, the best.
         max_batch: The largest batch that a run may have: the number of sequences in a ragged
@@ -182,6 +183,7 @@ def load(
         images: For the sole input, or by name: take it as uint8 [batch, height, width, channels].
         argmax: For the sole output, or by name: an axis to reduce it along. "NAME.index" then has
             the position of the largest element, and "NAME.max" that element.
+        keep_fp32: The layers that int16 leaves in FP32, as `validate` names them.
 
     Raises:
         ModelError: The model is missing or damaged.
@@ -197,6 +199,7 @@ def load(
         max_workspace=max_workspace,
         images=images,
         argmax=argmax,
+        keep_fp32=keep_fp32,
     )
     if isinstance(model, _BYTES):
         if not isinstance(params, (*_BYTES, type(None))):

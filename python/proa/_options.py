@@ -1,7 +1,7 @@
 """The options of an engine, wherever one is made."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     max_workspace: int | None
     images: Pixels | Mapping[str, Pixels] | None
     argmax: int | Mapping[str, int] | None
+    keep_fp32: str | Iterable[str]
 
 
 def native_options(
@@ -46,20 +47,22 @@ def native_options(
     max_workspace: int | None = None,
     images: Pixels | Mapping[str, Pixels] | None = None,
     argmax: int | Mapping[str, int] | None = None,
+    keep_fp32: str | Iterable[str] = (),
 ) -> _core.Options:
     edges = _native_images(images), _native_axes(argmax)
     try:
         count, batch, workspace = (
             0 if n is None else operator.index(n) for n in (threads, max_batch, max_workspace)
         )
+        kept = [keep_fp32] if isinstance(keep_fp32, str) else list(keep_fp32)
         return _core.Options(
-            count, precision, device, instruction_set or "", batch, workspace, *edges
+            count, precision, device, instruction_set or "", batch, workspace, *edges, kept
         )
     except TypeError:
         raise InputError(
             "threads must be a small int, the limits ints and the other options strings, but got "
             f"{threads=}, {precision=}, {device=}, {instruction_set=}, "
-            f"{max_batch=}, {max_workspace=}"
+            f"{max_batch=}, {max_workspace=}, {keep_fp32=}"
         ) from None
 
 

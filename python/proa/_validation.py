@@ -34,6 +34,8 @@ class Validation:
     culprit: str
     """What is at fault, such as "kernel 'softmax'" or "the converter of 'prelu'"."""
     message: str
+    layers: dict[str, float]
+    """In int16, the worst output's error when only that layer is rounded, the largest first."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -44,7 +46,7 @@ def validate(
     inputs: Mapping[str, object] | None = None,
     expected: Mapping[str, object] | None = None,
     *,
-    tolerance: float = 1e-4,
+    tolerance: float | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Validation:
@@ -56,6 +58,7 @@ def validate(
             other that varies.
         expected: Outputs that take the reference's place.
         tolerance: The largest relative L2 error of a float tensor. All else must match exactly.
+            By default it is 1e-4, or 1e-2 in int16, where the outputs are compared with FP32's.
         seed: For the generated inputs.
     """
     native = native_options(**options)
@@ -80,7 +83,7 @@ class OpValidator:
         outputs: Slots,
         attributes: Attributes | None = None,
         *,
-        tolerance: float = 1e-4,
+        tolerance: float | None = None,
         seed: int = 0,
         **options: Unpack[Options],
     ) -> None:

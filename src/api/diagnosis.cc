@@ -5,7 +5,9 @@
 #include <unordered_set>
 
 #include <numeric>
+
 #include "api/compile.h"
+#include "cpu/kernels.h"
 #include "tensor/elements.h"
 
 namespace proa::core {
@@ -82,7 +84,7 @@ std::string Culprit(const ModelSource& source, const Tensors& inputs,
   const auto fails_with = [&](std::string_view kernel) {
     const Recipe recipe = {.allows = [&](const KernelInfo& info) { return info.name == kernel; }};
     return !CompareOutputs(Compile(source(), options.engine, recipe).Run(inputs.Views()), expected,
-                           options.tolerance);
+                           ToleranceOf(options));
   };
   if (fails_with(kPortable)) return "the optimizer";
   std::set<std::string> tried = {std::string(kPortable)};
@@ -95,6 +97,10 @@ std::string Culprit(const ModelSource& source, const Tensors& inputs,
 }
 
 }  // namespace
+
+double ToleranceOf(const ValidationOptions& options) {
+  return options.tolerance.value_or(options.engine.precision == "int16" ? 1e-2 : 1e-4);
+}
 
 Validation CompareOutputs(const Tensors& actual, const Tensors& expected, double tolerance) {
   Validation result;
@@ -128,12 +134,30 @@ void Diagnose(const ModelSource& source, const Tensors& inputs, const Validation
   const size_t first = *std::partition_point(cuts.begin(), cuts.end() - 1, [&](size_t count) {
     const Validation own = CompareOutputs(
         RunTuned(CutAfter(source(), count), inputs, options.engine),
-        RunReference(CutAfter(source(), count), inputs, options.engine), options.tolerance);
+        RunReference(CutAfter(source(), count), inputs, options.engine), ToleranceOf(options));
     if (!own) result.node_error = WorstError(own);
     return own.passed;
   });
   result.node = std::next(whole.graph.nodes().begin(), static_cast<ptrdiff_t>(first) - 1)->origin;
   result.culprit = Culprit([&] { return CutAfter(source(), first); }, inputs, options);
+}
+
+void RankRoundedLayers(const Engine& engine, const Tensors& inputs, const Tensors& in_fp32,
+                       Validation& result) {
+  std::set<std::string> rounded;
+  for (const StageInfo& stage : engine.Stages()) {
+    if (stage.kernel.ends_with(cpu::kInt16Suffix)) rounded.insert(stage.name);
+  }
+  const std::vector<std::byte> saved = engine.SaveToMemory();
+  for (const std::string& name : rounded) {
+    Options alone = engine.options();
+    alone.images.clear();
+    alone.argmax.clear();
+    std::ranges::remove_copy(rounded, std::back_inserter(alone.keep_fp32), name);
+    const Tensors outputs = LoadFromMemory(saved, {}, alone).Run(inputs.Views());
+    result.layers.push_back({name, WorstError(CompareOutputs(outputs, in_fp32, 0))});
+  }
+  std::ranges::stable_sort(result.layers, std::greater(), &Validation::Output::error);
 }
 
 void Explain(Validation& result, std::string_view standard, double tolerance) {

@@ -91,6 +91,9 @@ std::vector<KernelInfo> AllInfos() {
   std::vector<KernelInfo> infos;
   for (const core::KernelDefinition& definition : core::AllKernels(""))
     infos.push_back(definition.info);
+  // A query that leaves the precision open finds FP32 first.
+  std::ranges::stable_partition(infos,
+                                [](const KernelInfo& info) { return info.precision != "int16"; });
   for (const Alias& alias : Aliases()) {
     KernelInfo info = *std::ranges::find(infos, std::string(alias.op), &KernelInfo::op);
     info.op = alias.type;

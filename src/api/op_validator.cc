@@ -151,15 +151,15 @@ Validation OpValidator::Validate(int64_t batch) const {
     expected = core::RunReference(converted(true), inputs, engine);
   }
 
-  Validation result = core::CompareOutputs(reference, expected, options_.tolerance);
+  Validation result = core::CompareOutputs(reference, expected, core::ToleranceOf(options_));
   if (!result) {
     result.culprit = core::Format("the converter of '{}'", op_.type);
   } else {
     result = core::CompareOutputs(core::RunTuned(converted(false), inputs, engine), expected,
-                                  options_.tolerance);
+                                  core::ToleranceOf(options_));
     if (!result) core::Diagnose([&] { return converted(false); }, inputs, options_, result);
   }
-  core::Explain(result, standard, options_.tolerance);
+  core::Explain(result, standard, core::ToleranceOf(options_));
   return result;
 }
 

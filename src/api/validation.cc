@@ -37,6 +37,20 @@ Tensors Completed(const Tensors& given, const Engine& engine, uint64_t seed) {
   return Tensors(std::move(inputs));
 }
 
+/// What int16 changes, against the same engine in FP32.
+Validation CostOfRounding(const std::filesystem::path& model, const Engine& engine,
+                          const Tensors& inputs, const Tensors& actual, double tolerance) {
+  Options plain = engine.options();
+  plain.precision = "fp32";
+  const Tensors in_fp32 = Load(model, plain).Run(inputs.Views());
+  Validation result = core::CompareOutputs(actual, in_fp32, tolerance);
+  core::RankRoundedLayers(engine, inputs, in_fp32, result);
+  core::Explain(result, "FP32", tolerance);
+  if (!result && !result.layers.empty())
+    result.message += core::Format("; the layer that adds the most is {}", result.layers[0].name);
+  return result;
+}
+
 }  // namespace
 
 Validation Validate(const std::filesystem::path& model, const Tensors& inputs,
@@ -52,10 +66,14 @@ Validation Validate(const std::filesystem::path& model, const Tensors& inputs,
   const Tensors all = Completed(inputs, engine, options.seed);
   const Tensors actual = engine.Run(all.Views());
 
-  Validation result = core::CompareOutputs(actual, expected, options.tolerance);
+  const double tolerance = core::ToleranceOf(resolved);
+  if (resolved.engine.precision == "int16" && expected.size() == 0)
+    return CostOfRounding(model, engine, all, actual, tolerance);
+
+  Validation result = core::CompareOutputs(actual, expected, tolerance);
   if (expected.size() == 0 || !result) {
-    Validation own = core::CompareOutputs(
-        actual, core::RunReference(source(), all, resolved.engine), options.tolerance);
+    Validation own =
+        core::CompareOutputs(actual, core::RunReference(source(), all, resolved.engine), tolerance);
     if (!own) core::Diagnose(source, all, resolved, own);
     if (expected.size() > 0) {
       if (own)
@@ -66,8 +84,7 @@ Validation Validate(const std::filesystem::path& model, const Tensors& inputs,
     }
     result = std::move(own);
   }
-  core::Explain(result, expected.size() > 0 ? "what was expected" : "the reference",
-                options.tolerance);
+  core::Explain(result, expected.size() > 0 ? "what was expected" : "the reference", tolerance);
   return result;
 }
 

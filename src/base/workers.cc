@@ -44,6 +44,7 @@ void Workers::ForSequence(int64_t count, int64_t scratch_floats,
   const int64_t stride = RoundUp(scratch_floats, kAlignment) + kAlignment;
   auto* scratch =
       reinterpret_cast<float*>(Reserve(scratch_, CheckedMul(stride, threads() * sizeof(float))));
+  most_tasks_ = std::max(most_tasks_, count);
   const int64_t first_serial = std::exchange(next_serial_, next_serial_ + count + 1);
   const auto run = [=, progress = progress_.data()](int64_t index, int thread) {
     const int64_t serial = first_serial + index;

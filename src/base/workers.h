@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/arithmetic.h"
@@ -75,6 +76,9 @@ class Workers {
         [=](int64_t part, float* scratch) { task(Range{0, count}.Part(part, parts), scratch); });
   }
 
+  /// The tasks of the largest loop since the last call, for profiles.
+  int64_t TakeMostTasks() { return std::exchange(most_tasks_, 1); }
+
   /// Memory that carries results from one loop of a kernel to its next.
   float* SharedScratch(int64_t floats) {
     return reinterpret_cast<float*>(Reserve(shared_, floats * sizeof(float)));
@@ -101,6 +105,7 @@ class Workers {
   std::vector<Progress> progress_;
   /// Counts the tasks of all loops, with a gap between one loop and the next.
   int64_t next_serial_ = 1;
+  int64_t most_tasks_ = 1;
   Workspace scratch_;
   Workspace shared_;
   int64_t run_ = 0;

@@ -6,10 +6,10 @@ namespace {
 
 class ConvKernel final : public LayerKernel {
  public:
-  ConvKernel(const Node& node, const Conv& op, Isa isa)
+  ConvKernel(const Node& node, const Conv& op, Isa isa, Precision precision)
       : window_(op.window),
-        product_(isa, WeightsOf(node).as(), WeightsOf(node).rows(), WeightsOf(node).columns(),
-                 BiasOf(node), op.groups, op.epilogue) {}
+        product_(isa, precision, WeightsOf(node).as(), WeightsOf(node).rows(),
+                 WeightsOf(node).columns(), BiasOf(node), op.groups, op.epilogue) {}
 
   bool CanUnpack(size_t operand) const override { return operand == kLayerWeights; }
   void Unpack(size_t, const View& to) const override { product_.Unpack(to.as()); }
@@ -17,7 +17,7 @@ class ConvKernel final : public LayerKernel {
   Traits TraitsFor(const Images& images) const override {
     return {.cycles_per_pixel = product_.CyclesPerPixel(),
             .channel_blocks = product_.channel_blocks(),
-            .scratch_floats = WindowProduct::ScratchFloats(window_, images),
+            .scratch_floats = product_.ScratchFloats(window_, images),
             .weight_bytes = product_.WeightBytes()};
   }
 
@@ -37,9 +37,12 @@ class ConvKernel final : public LayerKernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa) {
+std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa, Precision precision) {
   if (!LayerKernel::CanPack(node)) return nullptr;
-  return std::make_unique<ConvKernel>(node, *node.op.As<Conv>(), isa);
+  const Conv& op = *node.op.As<Conv>();
+  const View weights = ConstantOperand(node, kLayerWeights);
+  if (!Suits(precision, isa, weights.rows(), weights.columns() / op.groups)) return nullptr;
+  return std::make_unique<ConvKernel>(node, op, isa, precision);
 }
 
 }  // namespace proa::core::cpu

@@ -52,14 +52,15 @@ Image PhaseImage(Image image, const Phase& y, const Phase& x, int64_t merged) {
 
 class ConvTransposeKernel final : public LayerKernel {
  public:
-  ConvTransposeKernel(const Node& node, const ConvTranspose& op, Isa isa) : window_(op.window) {
+  ConvTransposeKernel(const Node& node, const ConvTranspose& op, Isa isa, Precision precision)
+      : window_(op.window) {
     // Where each input pixel makes a run of output pixels by itself, the run is one row of the
     // product. That fills the vectors even if there is a single channel.
     const WindowAxis runs = {.size = window_.x.size, .stride = window_.x.size};
     if (op.groups == 1 && window_.x == runs && op.output_padding[1] == 0) merged_ = runs.size;
     for (int64_t row = 0; row < window_.y.stride; ++row) {
       for (int64_t column = 0; column < window_.x.stride; column += merged_) {
-        AddPart(node, op, isa, PhaseOf(window_.y, row), PhaseOf(window_.x, column));
+        AddPart(node, op, isa, precision, PhaseOf(window_.y, row), PhaseOf(window_.x, column));
       }
     }
   }
@@ -71,7 +72,7 @@ class ConvTransposeKernel final : public LayerKernel {
       traits.weight_bytes += part.product.WeightBytes();
       traits.scratch_floats =
           std::max(traits.scratch_floats,
-                   WindowProduct::ScratchFloats({part.y.window, part.x.window}, images));
+                   part.product.ScratchFloats({part.y.window, part.x.window}, images));
     }
     traits.cycles_per_pixel /= window_.y.stride * window_.x.stride;
     return traits;
@@ -112,7 +113,8 @@ class ConvTransposeKernel final : public LayerKernel {
     WindowProduct product;
   };
 
-  void AddPart(const Node& node, const ConvTranspose& op, Isa isa, Phase y, Phase x) {
+  void AddPart(const Node& node, const ConvTranspose& op, Isa isa, Precision precision, Phase y,
+               Phase x) {
     const View all = WeightsOf(node);
     const int64_t channels = all.columns();
     std::vector<float> weights;
@@ -131,10 +133,10 @@ class ConvTransposeKernel final : public LayerKernel {
       bias[i] = BiasOf(node)[i % channels];
     }
     const int64_t depth = std::ssize(weights) / std::ssize(bias);
-    parts_.push_back(
-        {std::move(y),
-         std::move(x),
-         {isa, weights.data(), depth, std::ssize(bias), bias.data(), op.groups, op.epilogue}});
+    parts_.push_back({std::move(y),
+                      std::move(x),
+                      {isa, precision, weights.data(), depth, std::ssize(bias), bias.data(),
+                       op.groups, op.epilogue}});
   }
 
   Window window_;
@@ -144,13 +146,16 @@ class ConvTransposeKernel final : public LayerKernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa) {
+std::unique_ptr<Kernel> MakeConvTranspose(const Node& node, Isa isa, Precision precision) {
   // Each phase has weights of its own, so their number must stay in proportion to the model.
   constexpr int64_t kMaxPhases = 4096;
   const ConvTranspose& op = *node.op.As<ConvTranspose>();
   if (!LayerKernel::CanPack(node) || op.window.y.stride * op.window.x.stride > kMaxPhases)
     return nullptr;
-  return std::make_unique<ConvTransposeKernel>(node, op, isa);
+  const View weights = ConstantOperand(node, kLayerWeights);
+  const int64_t phase_depth = CeilDiv(weights.rows(), op.window.y.stride * op.window.x.stride);
+  if (!Suits(precision, isa, phase_depth, weights.columns() / op.groups)) return nullptr;
+  return std::make_unique<ConvTransposeKernel>(node, op, isa, precision);
 }
 
 }  // namespace proa::core::cpu

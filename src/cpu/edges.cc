@@ -29,9 +29,7 @@ class DecodeKernel final : public ImageKernel {
     const Image& input = images.input();
     const auto sources = sources_;
     ForRows(region, [&](int64_t item, int64_t row) {
-      const uint8_t* from = reinterpret_cast<const uint8_t*>(input.data) +
-                            item * input.batch_stride + row * input.row_stride +
-                            region.columns.begin * kChannels;
+      const uint8_t* from = input.Bytes(item, row, region.columns.begin);
       float* to = images.output.Pixel(item, row, region.columns.begin);
       const int64_t stride = images.output.pixel_stride;
       for (int64_t i = region.columns.size(); i > 0; --i, from += kChannels, to += stride) {
@@ -59,9 +57,10 @@ RowPeak Joined(const RowPeak& first, const RowPeak& second) {
 /// Computes the scores a block at a time, and keeps only each block's peaks.
 class PeakKernel final : public Kernel {
  public:
-  PeakKernel(const Node& node, Isa isa) : softmax_(node.op.As<Peak>()->softmax), isa_(isa) {
+  PeakKernel(const Node& node, Isa isa, Precision precision)
+      : softmax_(node.op.As<Peak>()->softmax), isa_(isa) {
     if (const View weights = ConstantOperand(node, kLayerWeights)) {
-      weights_.emplace(isa, weights.shape[0], weights.shape[1])
+      weights_.emplace(isa, weights.shape[0], weights.shape[1], precision)
           .Pack({weights.as(), weights.columns()}, ConstantOperand(node, kLayerBias).as());
     }
   }
@@ -90,22 +89,24 @@ class PeakKernel final : public Kernel {
         CeilDiv(weights_->panels(), parts) * GemmFor(isa_).panel_vectors * GemmFor(isa_).lanes;
     auto* peaks = reinterpret_cast<RowPeak*>(
         call.workers.SharedScratch(CheckedMul(rows, parts * sizeof(RowPeak) / sizeof(float))));
-    call.workers.For(parts * bands, kBlockRows * stride, [&](int64_t task, float* scores) {
-      const int64_t part = task / bands;
-      const int64_t first = task % bands * kBlockRows;
-      const int64_t count = std::min(kBlockRows, rows - first);
-      const Range panels = Range{0, weights_->panels()}.Part(part, parts);
-      const Range columns = weights_->ColumnsOf(panels);
-      Gemm gemm(isa_, *weights_, panels, {x.columns()});
-      gemm.Add(count, {x.as() + first * x.columns(), x.columns()},
-               {scores - columns.begin, stride});
-      gemm.Flush();
-      for (int64_t i = 0; i < count; ++i) {
-        RowPeak& peak = peaks[(first + i) * parts + part] =
-            peak_of(scores + i * stride, columns.size(), softmax_);
-        peak.position += columns.begin;
-      }
-    });
+    call.workers.For(parts * bands, kBlockRows * stride + Gemm::ScratchFloats(*weights_),
+                     [&](int64_t task, float* scores) {
+                       const int64_t part = task / bands;
+                       const int64_t first = task % bands * kBlockRows;
+                       const int64_t count = std::min(kBlockRows, rows - first);
+                       const Range panels = Range{0, weights_->panels()}.Part(part, parts);
+                       const Range columns = weights_->ColumnsOf(panels);
+                       Gemm gemm(isa_, *weights_, scores + kBlockRows * stride, panels,
+                                 {x.columns()});
+                       gemm.Add(count, {x.as() + first * x.columns(), x.columns()},
+                                {scores - columns.begin, stride});
+                       gemm.Flush();
+                       for (int64_t i = 0; i < count; ++i) {
+                         RowPeak& peak = peaks[(first + i) * parts + part] =
+                             peak_of(scores + i * stride, columns.size(), softmax_);
+                         peak.position += columns.begin;
+                       }
+                     });
     call.workers.ForRanges(rows, 20 * rows * parts, 0, [&](Range own, float*) {
       for (int64_t row = own.begin; row < own.end; ++row) {
         const RowPeak* first = peaks + row * parts;
@@ -136,10 +137,13 @@ std::unique_ptr<Kernel> MakeDecodePixels(const Node& node, Isa) {
   }
 }
 
-std::unique_ptr<Kernel> MakePeak(const Node& node, Isa isa) {
-  return !node.Optional(kLayerWeights) || LayerKernel::CanPack(node)
-             ? std::make_unique<PeakKernel>(node, isa)
-             : nullptr;
+std::unique_ptr<Kernel> MakePeak(const Node& node, Isa isa, Precision precision) {
+  const View weights = ConstantOperand(node, kLayerWeights);
+  const bool fits =
+      node.Optional(kLayerWeights)
+          ? LayerKernel::CanPack(node) && Suits(precision, isa, weights.rows(), weights.columns())
+          : precision == Precision::kFp32;
+  return fits ? std::make_unique<PeakKernel>(node, isa, precision) : nullptr;
 }
 
 }  // namespace proa::core::cpu

@@ -1,6 +1,9 @@
 #include "cpu/gemm.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "cpu/simd/rounding.h"
 
 namespace proa::core::cpu {
 namespace {
@@ -12,53 +15,13 @@ void ListRows(T** pointers, int64_t count, Gemm::Rows& rows) {
   rows.first = row;
 }
 
+/// The floats of a left row once it is rounded, and of all rows on their way there.
+int64_t RoundedRowFloats(int64_t depth) { return RoundUp(depth, RowRounding::kPadding) / 2; }
+int64_t GroupFloats(int64_t depth) {
+  return RowRounding::kGroup * (RoundUp(depth, RowRounding::kPadding) + RowRounding::kPadding);
+}
+
 }  // namespace
-
-PackedMatrix::PackedMatrix(Isa isa, int64_t depth, int64_t columns)
-    : routines_(&GemmFor(isa)),
-      depth_(depth),
-      columns_(columns),
-      vectors_(CeilDiv(columns, routines_->lanes)),
-      panels_(CeilDiv(vectors_, routines_->panel_vectors)) {}
-
-int64_t PackedMatrix::floats() const {
-  return RoundUp(vectors_ * routines_->lanes * (depth_ + 1), kLineFloats);
-}
-
-// The vectors are spread evenly, since a last panel of one vector would be bound by its loads.
-Range PackedMatrix::ColumnsOf(Range panels) const {
-  const auto start = [&](int64_t panel) { return vectors_ * panel / panels_ * routines_->lanes; };
-  return {start(panels.begin), std::min(start(panels.end), columns_)};
-}
-
-void PackedMatrix::PackInto(float* memory, const StridedMatrix& matrix, const float* bias) {
-  data_ = memory;
-  for (int64_t panel = 0; panel < panels_; ++panel) {
-    const Range columns = ColumnsOf({panel, panel + 1});
-    const int64_t width = RoundUp(columns.size(), routines_->lanes);
-    float* to = memory + columns.begin * (depth_ + 1);
-    std::fill_n(to, width, 0.0F);
-    if (bias != nullptr) std::copy_n(bias + columns.begin, columns.size(), to);
-    routines_->pack(matrix.data + columns.begin * matrix.column_stride, depth_, matrix.row_stride,
-                    columns.size(), matrix.column_stride, to + width);
-  }
-}
-
-void PackedMatrix::Pack(const StridedMatrix& matrix, const float* bias) {
-  owned_ = AllocateAligned(floats() * sizeof(float));
-  PackInto(static_cast<float*>(owned_.get()), matrix, bias);
-}
-
-void PackedMatrix::Unpack(float* matrix, int64_t row_stride) const {
-  for (int64_t panel = 0; panel < panels_; ++panel) {
-    const Range columns = ColumnsOf({panel, panel + 1});
-    const int64_t width = RoundUp(columns.size(), routines_->lanes);
-    for (int64_t row = 0; row < depth_; ++row) {
-      std::copy_n(Panel(columns) + (row + 1) * width, columns.size(),
-                  matrix + row * row_stride + columns.begin);
-    }
-  }
-}
 
 void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, float* sums,
                 const float* residual, int64_t count) {
@@ -71,15 +34,15 @@ void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, f
 }
 
 // The lists of rows are left uninitialized, to be filled as rows arrive.
-Gemm::Gemm(Isa isa, const PackedMatrix& right, Range panels, const RowLayout& layout,
-           const Epilogue& epilogue)
-    : gemm_(&GemmFor(isa)),
-      elementwise_(&ElementwiseFor(isa)),
+Gemm::Gemm(Isa isa, const PackedMatrix& right, float* scratch, Range panels,
+           const RowLayout& layout, const Epilogue& epilogue)
+    : isa_(isa),
       right_(&right),
+      scratch_(scratch),
       panels_(panels),
       layout_(layout),
       epilogue_(epilogue),
-      block_rows_(BlockRows(layout.length)) {}
+      block_rows_(BlockRows(right.rounded() != nullptr ? right.depth() : layout.length)) {}
 
 // A block of left rows shares the L2 cache with a panel, which is at most as large.
 int64_t Gemm::BlockRows(int64_t depth) {
@@ -87,6 +50,12 @@ int64_t Gemm::BlockRows(int64_t depth) {
   constexpr int64_t kTileMultiple = 24;
   const int64_t rows = kBlockFloats / std::max<int64_t>(depth, 1) / kTileMultiple * kTileMultiple;
   return std::clamp(rows, 2 * kTileMultiple, kBlockRows);
+}
+
+int64_t Gemm::ScratchFloats(const PackedMatrix& right) {
+  const int64_t depth = right.depth();
+  if (right.rounded() == nullptr) return 0;
+  return GroupFloats(depth) + BlockRows(depth) * RoundedRowFloats(depth);
 }
 
 int64_t Gemm::GateScratchFloats(int64_t depth) {
@@ -117,35 +86,58 @@ void Gemm::Add(int64_t count, Rows left, Rows out, Rows residual) {
 
 void Gemm::Flush() {
   if (rows_ == 0) return;
-  if (gate_ != nullptr) gemm_->gate_rows(left_.data(), rows_, gate_, layout_.length, gate_scratch_);
-  const auto repeat_last = [&](auto& pointers) {
-    std::fill_n(&pointers[rows_], PanelProduct::kSpareRows, pointers[rows_ - 1]);
-  };
+  if (gate_ != nullptr)
+    GemmFor(isa_).gate_rows(left_.data(), rows_, gate_, layout_.length, gate_scratch_);
   const bool is_cheap = IsCheap(epilogue_.activation);
   const bool adds_residual = residual_[0] != nullptr && is_cheap;
-  repeat_last(left_);
-  repeat_last(out_);
-  if (adds_residual) repeat_last(residual_);
+  RepeatLast(left_, rows_);
+  RepeatLast(out_, rows_);
+  if (adds_residual) RepeatLast(residual_, rows_);
 
-  PanelProduct product = {.left = left_.data(),
-                          .out = out_.data(),
-                          .residual = adds_residual ? residual_.data() : nullptr,
-                          .rows = rows_,
-                          .layout = layout_,
-                          .epilogue = &epilogue_};
-  const int64_t several = gemm_->lone_row_panels;
-  for (int64_t panel = panels_.begin; panel < panels_.end;) {
-    const bool takes_several = rows_ == 1 && panel + several <= panels_.end &&
-                               right_->ColumnsOf({panel, panel + several}).size() ==
-                                   several * gemm_->panel_vectors * gemm_->lanes;
-    const int64_t end = panel + (takes_several ? several : 1);
-    product.columns = right_->ColumnsOf({panel, end});
-    product.panel = right_->Panel(product.columns);
-    (takes_several ? gemm_->multiply_lone_row : gemm_->multiply)(product);
-    panel = end;
+  const PanelProduct product = {.left = left_.data(),
+                                .out = out_.data(),
+                                .residual = adds_residual ? residual_.data() : nullptr,
+                                .rows = rows_,
+                                .layout = layout_,
+                                .epilogue = &epilogue_};
+  if (right_->rounded() != nullptr) {
+    MultiplyRounded(product);
+  } else {
+    right_->unrounded().Multiply(product, panels_);
   }
   if (!is_cheap) FinishCostlyActivation();
   rows_ = 0;
+}
+
+// Rows are rounded here, and not where they were computed, since only here is each one whole: a
+// window spans several pixels, and a pixel's channels may come from several threads.
+void Gemm::MultiplyRounded(const PanelProduct& floats) const {
+  const int64_t depth = right_->depth();
+  float* rounded_rows = scratch_ + GroupFloats(depth);
+  std::array<float, kBlockRows + PanelProduct::kSpareRows> steps;
+  std::array<const float*, kBlockRows + PanelProduct::kSpareRows> left;
+  const bool all_rounded =
+      RoundingFor(isa_).round_rows({floats.left, rows_, layout_, right_->balance(), scratch_,
+                                    reinterpret_cast<int16_t*>(rounded_rows), steps.data()});
+  Rows rows = {rounded_rows, RoundedRowFloats(depth)};
+  ListRows(left.data(), rows_, rows);
+  RepeatLast(left, rows_);
+  RepeatLast(steps, rows_);
+  PanelProduct product = floats;
+  product.left = left.data();
+  product.layout = {right_->rounded()->words()};
+  product.steps = steps.data();
+  right_->rounded()->Multiply(product, panels_);
+
+  for (int64_t row = 0; !all_rounded && row < rows_; ++row) {
+    if (!std::isnan(steps[row])) continue;
+    product = floats;
+    product.rows = 1;
+    product.left += row;
+    product.out += row;
+    if (product.residual != nullptr) product.residual += row;
+    right_->unrounded().Multiply(product, panels_);
+  }
 }
 
 // The block is still in the cache. Adjacent rows go together, as each may be only a few floats.
@@ -159,7 +151,7 @@ void Gemm::FinishCostlyActivation() {
   };
   for (int64_t first = 0, end = 1; first < rows_; first = end++) {
     while (end < rows_ && adjoins(end)) ++end;
-    FinishSums(*elementwise_, epilogue_, out_[first] + columns.begin,
+    FinishSums(ElementwiseFor(isa_), epilogue_, out_[first] + columns.begin,
                has_residual ? residual_[first] + columns.begin : nullptr, (end - first) * width);
   }
 }

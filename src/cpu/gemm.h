@@ -1,54 +1,12 @@
 #pragma once
 
 #include <array>
-#include <memory>
 
 #include "cpu/image.h"
+#include "cpu/packed_matrix.h"
 #include "cpu/simd/elementwise.h"
-#include "cpu/simd/gemm.h"
 
 namespace proa::core::cpu {
-
-struct StridedMatrix {
-  const float* data;
-  int64_t row_stride;
-  int64_t column_stride = 1;
-};
-
-/// The right operand of a product with its bias, cut into panels of columns that each lie in memory
-/// in the order that they are read.
-class PackedMatrix {
- public:
-  PackedMatrix(Isa isa, int64_t depth, int64_t columns);
-
-  int64_t depth() const { return depth_; }
-  int64_t columns() const { return columns_; }
-  int64_t panels() const { return panels_; }
-  /// The floats that it takes, a whole number of cache lines.
-  int64_t floats() const;
-  int64_t bytes() const { return floats() * int64_t{sizeof(float)}; }
-  /// Roughly what one left row costs.
-  int64_t CyclesPerRow() const { return vectors_ * (depth_ / 2 + 4); }
-
-  /// Packs into aligned memory that must outlive this object. `bias` may be null.
-  void PackInto(float* memory, const StridedMatrix& matrix, const float* bias = nullptr);
-  /// Packs into memory of its own.
-  void Pack(const StridedMatrix& matrix, const float* bias = nullptr);
-  /// The inverse, without the bias.
-  void Unpack(float* matrix, int64_t row_stride) const;
-
-  Range ColumnsOf(Range panels) const;
-  const float* Panel(Range columns) const { return data_ + columns.begin * (depth_ + 1); }
-
- private:
-  const GemmRoutines* routines_;
-  int64_t depth_;
-  int64_t columns_;
-  int64_t vectors_;
-  int64_t panels_;
-  const float* data_ = nullptr;
-  std::shared_ptr<void> owned_;
-};
 
 /// Applies an epilogue to `count` finished sums, in place. `residual` may be null.
 void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, float* sums,
@@ -69,12 +27,15 @@ class Gemm {
   /// The most rows in a block. Every tile's height divides it.
   static constexpr int64_t kBlockRows = 192;
 
+  /// The aligned memory that it needs during Add and Flush, a whole number of cache lines.
+  static int64_t ScratchFloats(const PackedMatrix& right);
+
   /// Computes the columns of `panels`. `right` must outlive this object.
-  Gemm(Isa isa, const PackedMatrix& right, Range panels, const RowLayout& layout,
+  Gemm(Isa isa, const PackedMatrix& right, float* scratch, Range panels, const RowLayout& layout,
        const Epilogue& epilogue = {});
   /// For all of the columns, with rows that are contiguous.
-  Gemm(Isa isa, const PackedMatrix& right)
-      : Gemm(isa, right, {0, right.panels()}, {right.depth()}) {}
+  Gemm(Isa isa, const PackedMatrix& right, float* scratch)
+      : Gemm(isa, right, scratch, {0, right.panels()}, {right.depth()}) {}
 
   /// Multiplies contiguous left rows by `gate` first, until the next call.
   void SetGate(const float* gate, float* scratch);
@@ -87,11 +48,12 @@ class Gemm {
 
  private:
   static int64_t BlockRows(int64_t depth);
+  void MultiplyRounded(const PanelProduct& floats) const;
   void FinishCostlyActivation();
 
-  const GemmRoutines* gemm_;
-  const ElementwiseRoutines* elementwise_;
+  Isa isa_;
   const PackedMatrix* right_;
+  float* scratch_;
   Range panels_;
   RowLayout layout_;
   Epilogue epilogue_;

@@ -21,6 +21,8 @@ struct Image {
   int64_t batch_stride = 0;
   int64_t row_stride = 0;
   int64_t pixel_stride = 0;
+  /// Strides count elements, which are floats or the bytes of a quantized tensor.
+  int64_t element_bytes = sizeof(float);
 
   /// A tensor of any rank: its first axis is the batch, and its last the channels. Unless its rank
   /// is 4, those between make one row. A missing operand gives an image without data.
@@ -33,8 +35,15 @@ struct Image {
     const int64_t width = rank == 4  ? view.shape[2]
                           : rank > 2 ? Product(view.shape.subspan(1, rank - 2))
                                      : 1;
-    return {view.as(),        batch,   height, width, channels, height * width * channels,
-            width * channels, channels};
+    return {view.as(),
+            batch,
+            height,
+            width,
+            channels,
+            height * width * channels,
+            width * channels,
+            channels,
+            static_cast<int64_t>(SizeOf(view.dtype))};
   }
 
   int64_t pixels() const { return batch * height * width; }
@@ -44,7 +53,19 @@ struct Image {
   }
 
   float* Pixel(int64_t item, int64_t row, int64_t column) const {
-    return data + (item * batch_stride + row * row_stride + column * pixel_stride);
+    return data + OffsetOf(item, row, column);
+  }
+  /// The same for elements of any size.
+  uint8_t* Bytes(int64_t item, int64_t row, int64_t column) const {
+    return reinterpret_cast<uint8_t*>(data) + OffsetOf(item, row, column) * element_bytes;
+  }
+  int64_t OffsetOf(int64_t item, int64_t row, int64_t column) const {
+    return item * batch_stride + row * row_stride + column * pixel_stride;
+  }
+
+  /// The floats of memory that so many of its elements take.
+  int64_t FloatsFor(int64_t elements) const {
+    return CeilDiv(elements * element_bytes, sizeof(float));
   }
 };
 
@@ -58,6 +79,15 @@ struct Region {
 
   bool empty() const { return rows.size() <= 0 || columns.size() <= 0; }
 };
+
+/// `image`, as if only one item's `region` of it existed, at `memory`.
+inline Image WindowOf(Image image, const Region& region, int64_t row_stride, float* memory) {
+  image.batch_stride = 0;
+  image.row_stride = row_stride;
+  image.data = memory;
+  image.data = reinterpret_cast<float*>(image.Bytes(0, -region.rows.begin, -region.columns.begin));
+  return image;
+}
 
 /// Calls `visit(item, row)` for each row of a region.
 void ForRows(const Region& region, const auto& visit) {

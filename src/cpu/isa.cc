@@ -12,6 +12,8 @@ std::vector<Isa> AvailableIsas() {
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512bw");
+  if (avx2 && avx512 && __builtin_cpu_supports("avx512vnni"))
+    return {Isa::kAvx512Vnni, Isa::kAvx512, Isa::kAvx2, Isa::kBaseline};
   if (avx2 && avx512) return {Isa::kAvx512, Isa::kAvx2, Isa::kBaseline};
   if (avx2) return {Isa::kAvx2, Isa::kBaseline};
 #endif
@@ -19,12 +21,23 @@ std::vector<Isa> AvailableIsas() {
 }
 
 std::string_view NameOf(Isa isa) {
+  if (isa == Isa::kAvx512Vnni) return "avx512-vnni";
   if (isa == Isa::kAvx512) return "avx512";
   if (isa == Isa::kAvx2) return "avx2";
 #if defined(__aarch64__)
   return "neon";
 #else
   return "baseline";
+#endif
+}
+
+// Without VNNI, a pair takes two instructions. AVX-512 has only the two ports for them that serve
+// two multiply-adds as well, and NEON has no such product at all.
+bool MultipliesPairsFaster([[maybe_unused]] Isa isa) {
+#if defined(__x86_64__)
+  return isa != Isa::kAvx512;
+#else
+  return false;
 #endif
 }
 

@@ -12,12 +12,20 @@ enum class Isa : uint8_t {
   kBaseline,
   kAvx2,
   kAvx512,
+  /// The same, with instructions that add products of integers to their sums.
+  kAvx512Vnni,
 };
+
+/// What a kernel may round the operands of its products to.
+enum class Precision : uint8_t { kFp32, kInt16 };
 
 /// Those that this CPU and its operating system support, the best first.
 std::vector<Isa> AvailableIsas();
 
 std::string_view NameOf(Isa isa);
+
+/// Whether it multiplies and adds pairs of int16 faster than floats.
+bool MultipliesPairsFaster(Isa isa);
 
 /// The best one for an empty name. Throws UnsupportedError for one that is not available.
 Isa ChooseIsa(std::string_view name);

@@ -1,17 +1,23 @@
 #include "cpu/kernels.h"
 
 #include <array>
+#include <variant>
 
 #include "cpu/pipeline/pipeline.h"
+#include "ops/elementwise.h"
+#include "ops/size_arithmetic.h"
 
 namespace proa::core::cpu {
 namespace {
+
+using Factory = std::unique_ptr<Kernel> (*)(const Node&, Isa);
+using ProductFactory = std::unique_ptr<Kernel> (*)(const Node&, Isa, Precision);
 
 struct Entry {
   const char* op;
   const char* name;
   const char* layout;
-  std::unique_ptr<Kernel> (*make)(const Node&, Isa);
+  std::variant<Factory, ProductFactory> make;
 };
 
 constexpr const char* kImage = "channels-last";
@@ -29,7 +35,11 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Conv", "conv", kImage, MakeConv},
     {"ConvTranspose", "conv-transpose", kImage, MakeConvTranspose},
     {"DecodePixels", "decode-pixels", kImage, MakeDecodePixels},
+    {"Dequantize", "image-dequantize", kImage, MakeByteImageMap},
+    {"Dequantize", "dequantize", kPlain, MakeByteMap},
     {"GridSample", "grid-sample", kImage, MakeGridSample},
+    {"IntegerLayer", "depthwise-int8", kImage, MakeIntegerDepthwise},
+    {"IntegerLayer", "layer-int8", kImage, MakeIntegerLayer},
     {"Interpolate", "interpolate", kPlain, MakeInterpolate},
     {"LayerNorm", "layer-norm", kPlain, MakeLayerNorm},
     {"Linear", "linear", kImage, MakeLinear},
@@ -37,6 +47,8 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Moments", "moments", kImage, MakeMoments},
     {"Peak", "peak", kPlain, MakePeak},
     {"Pool", "pool", kImage, MakePool},
+    {"Quantize", "image-quantize", kImage, MakeByteImageMap},
+    {"Quantize", "quantize", kPlain, MakeByteMap},
     {"Recurrent", "recurrent", kPlain, MakeRecurrent},
     {"Reduce", "reduce", kPlain, MakeReduce},
     {"Resize", "resize", kImage, MakeResize},
@@ -49,12 +61,34 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Transpose", "shuffle", kPlain, MakeShuffle},
 });
 
+/// Whether a product stands for one of integers, and so must be exact.
+bool GivesIntegers(Value value, int most_moves = 4) {
+  return std::ranges::any_of(value.users(), [&](const Node* user) {
+    if (const auto* cast = user->op.As<Cast>()) return !IsFloat(cast->to);
+    return most_moves > 0 && OnlyMoves(user->op) && GivesIntegers(user->outputs[0], most_moves - 1);
+  });
+}
+
 }  // namespace
 
-void RegisterKernels(KernelRegistry& registry, Isa isa) {
-  for (const Entry& entry : kEntries) {
-    registry.Add({{entry.op, entry.name, "cpu", "fp32", entry.layout},
-                  [make = entry.make, isa](const Node& node) { return make(node, isa); }});
+void RegisterKernels(KernelRegistry& registry, Isa isa, Precision precision) {
+  for (const auto& [op, name, layout, factory] : kEntries) {
+    if (const Factory* plain = std::get_if<Factory>(&factory)) {
+      registry.Add({{op, name, "cpu", "fp32", layout},
+                    [make = *plain, isa](const Node& node) { return make(node, isa); }});
+      continue;
+    }
+    const ProductFactory make = std::get<ProductFactory>(factory);
+    if (precision == Precision::kInt16) {
+      registry.Add(
+          {{op, Format("{}{}", name, kInt16Suffix), "cpu", "int16", layout}, [=](const Node& node) {
+             const bool is_exact =
+                 IsFloat(node.outputs[0].dtype()) && GivesIntegers(node.outputs[0]);
+             return is_exact ? nullptr : make(node, isa, Precision::kInt16);
+           }});
+    }
+    registry.Add({{op, name, "cpu", "fp32", layout},
+                  [=](const Node& node) { return make(node, isa, Precision::kFp32); }});
   }
 }
 

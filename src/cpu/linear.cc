@@ -7,10 +7,10 @@ namespace {
 
 class LinearKernel final : public LayerKernel {
  public:
-  LinearKernel(const Node& node, Isa isa)
+  LinearKernel(const Node& node, Isa isa, Precision precision)
       : isa_(isa),
         epilogue_(node.op.As<Linear>()->epilogue),
-        weights_(isa, WeightsOf(node).shape[0], WeightsOf(node).shape[1]) {
+        weights_(isa, WeightsOf(node).shape[0], WeightsOf(node).shape[1], precision) {
     weights_.Pack({WeightsOf(node).as(), weights_.columns()}, BiasOf(node));
   }
 
@@ -21,16 +21,18 @@ class LinearKernel final : public LayerKernel {
     const bool is_gated = images.inputs[kLayerGate].data != nullptr;
     return {.cycles_per_pixel = weights_.CyclesPerRow(),
             .channel_blocks = weights_.panels(),
-            .scratch_floats = is_gated ? Gemm::GateScratchFloats(weights_.depth()) : 0,
+            .scratch_floats = Gemm::ScratchFloats(weights_) +
+                              (is_gated ? Gemm::GateScratchFloats(weights_.depth()) : 0),
             .weight_bytes = weights_.bytes()};
   }
 
   void Compute(const Images& images, const Region& region, float* scratch) const override {
     const Image& gate = images.inputs[kLayerGate];
     const int64_t column = region.columns.begin;
-    Gemm gemm(isa_, weights_, region.blocks, {weights_.depth()}, epilogue_);
+    Gemm gemm(isa_, weights_, scratch, region.blocks, {weights_.depth()}, epilogue_);
     for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
-      if (gate.data != nullptr) gemm.SetGate(gate.Pixel(item, 0, 0), scratch);
+      if (gate.data != nullptr)
+        gemm.SetGate(gate.Pixel(item, 0, 0), scratch + Gemm::ScratchFloats(weights_));
       for (int64_t row = region.rows.begin; row < region.rows.end; ++row) {
         gemm.Add(region.columns.size(), PixelsOf(images.input(), item, row, column),
                  PixelsOf(images.output, item, row, column),
@@ -48,8 +50,11 @@ class LinearKernel final : public LayerKernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa) {
-  return LayerKernel::CanPack(node) ? std::make_unique<LinearKernel>(node, isa) : nullptr;
+std::unique_ptr<Kernel> MakeLinear(const Node& node, Isa isa, Precision precision) {
+  if (!LayerKernel::CanPack(node)) return nullptr;
+  const View weights = ConstantOperand(node, kLayerWeights);
+  if (!Suits(precision, isa, weights.rows(), weights.columns())) return nullptr;
+  return std::make_unique<LinearKernel>(node, isa, precision);
 }
 
 }  // namespace proa::core::cpu

@@ -26,9 +26,19 @@ void ForMatrixRows(const Call& call, int64_t matrices, int64_t rows, int64_t cyc
                          });
 }
 
+/// Rounding the right operand anew in each run pays only if this many left rows share it.
+Precision PrecisionFor(int64_t rows, Precision allowed) {
+  constexpr int64_t kFewestRows = 192;
+  return rows >= kFewestRows ? allowed : Precision::kFp32;
+}
+
+bool MayGain(Precision precision, Isa isa) {
+  return precision == Precision::kFp32 || MultipliesPairsFaster(isa);
+}
+
 class MatMulKernel final : public Kernel {
  public:
-  explicit MatMulKernel(Isa isa) : isa_(isa) {}
+  MatMulKernel(Isa isa, Precision precision) : isa_(isa), precision_(precision) {}
 
   void Run(const Call& call) const override {
     const View a = call.inputs[0];
@@ -38,8 +48,9 @@ class MatMulKernel final : public Kernel {
     const int64_t height = y.shape[y.rank() - 2];
     const int64_t depth = a.columns();
     const int64_t width = y.columns();
-    const PackedMatrix shape(isa_, depth, width);
-    ForMatrixRows(call, Product(batch), height, shape.CyclesPerRow(), shape.floats(),
+    const PackedMatrix shape(isa_, depth, width, PrecisionFor(height, precision_));
+    ForMatrixRows(call, Product(batch), height, shape.CyclesPerRow(),
+                  shape.floats() + Gemm::ScratchFloats(shape),
                   [&](int64_t matrix, Range rows, float* scratch) {
                     const PerAxis index = Unravel(matrix, batch);
                     float* left = a.as() + Offset(index, BroadcastStrides(a.shape, y.rank()));
@@ -47,7 +58,7 @@ class MatMulKernel final : public Kernel {
                     right.PackInto(
                         scratch,
                         {b.as() + Offset(index, BroadcastStrides(b.shape, y.rank())), width});
-                    Gemm gemm(isa_, right);
+                    Gemm gemm(isa_, right, scratch + shape.floats());
                     gemm.Add(rows.size(), {left + rows.begin * depth, depth},
                              {y.as() + (matrix * height + rows.begin) * width, width});
                     gemm.Flush();
@@ -56,21 +67,24 @@ class MatMulKernel final : public Kernel {
 
  private:
   Isa isa_;
+  Precision precision_;
 };
 
 /// Takes one head at a time, and a few queries of it, whose scores never leave the cache.
 class AttentionKernel final : public Kernel {
  public:
-  AttentionKernel(const Attention& op, Isa isa) : op_(op), isa_(isa), rows_(&RowsFor(isa)) {}
+  AttentionKernel(const Attention& op, Isa isa, Precision precision)
+      : op_(op), isa_(isa), precision_(precision), rows_(&RowsFor(isa)) {}
 
   void Run(const Call& call) const override {
     const ShapeSpan query = call.inputs[0].shape;
     const ShapeSpan value = call.inputs[2].shape;
-    const PackedMatrix keys(isa_, query[3], value[1]);
-    const PackedMatrix values(isa_, value[1], value[3]);
+    const PackedMatrix keys(isa_, query[3], value[1], PrecisionFor(query[1], precision_));
+    const PackedMatrix values(isa_, value[1], value[3], PrecisionFor(query[1], precision_));
     ForMatrixRows(call, query[0] * query[2], query[1],
                   2 * keys.CyclesPerRow() + values.CyclesPerRow(),
-                  keys.floats() + values.floats() + (kQueries + 1) * ScoreStride(value[1]),
+                  keys.floats() + values.floats() + (kQueries + 1) * ScoreStride(value[1]) +
+                      std::max(Gemm::ScratchFloats(keys), Gemm::ScratchFloats(values)),
                   [&](int64_t head, Range queries, float* scratch) {
                     Attend(call, head / query[2], head % query[2], queries, keys, values, scratch);
                   });
@@ -97,8 +111,8 @@ class AttentionKernel final : public Kernel {
     float* stretched_mask = scores + kQueries * stride;
     const View mask = call.Optional(3);
     const PerAxis mask_strides = BroadcastStrides(mask.shape, 4);
-    Gemm score(isa_, keys);
-    Gemm weigh(isa_, values);
+    Gemm score(isa_, keys, stretched_mask + stride);
+    Gemm weigh(isa_, values, stretched_mask + stride);
     for (int64_t first = queries.begin; first < queries.end; first += kQueries) {
       const int64_t count = std::min(kQueries, queries.end - first);
       score.Add(count, rows_of(call.inputs[0], first), {scores, stride});
@@ -119,17 +133,20 @@ class AttentionKernel final : public Kernel {
 
   Attention op_;
   Isa isa_;
+  Precision precision_;
   const RowRoutines* rows_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeMatMul(const Node& node, Isa isa) {
-  return node.outputs[0].dtype() == DType::kFloat32 ? std::make_unique<MatMulKernel>(isa) : nullptr;
+std::unique_ptr<Kernel> MakeMatMul(const Node& node, Isa isa, Precision precision) {
+  if (node.outputs[0].dtype() != DType::kFloat32 || !MayGain(precision, isa)) return nullptr;
+  return std::make_unique<MatMulKernel>(isa, precision);
 }
 
-std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa) {
-  return std::make_unique<AttentionKernel>(*node.op.As<Attention>(), isa);
+std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa, Precision precision) {
+  if (!MayGain(precision, isa)) return nullptr;
+  return std::make_unique<AttentionKernel>(*node.op.As<Attention>(), isa, precision);
 }
 
 }  // namespace proa::core::cpu

@@ -17,14 +17,19 @@ constexpr int64_t kMostSequences = 48;
 /// waiting for another thread. It holds them by falling length, so those still running come first.
 class RecurrentKernel final : public Kernel {
  public:
-  RecurrentKernel(const Recurrent& op, const View& weights, Isa isa)
+  RecurrentKernel(const Recurrent& op, const View& weights, Isa isa, Precision precision)
       : op_(op), isa_(isa), cells_(&CellsFor(isa)), units_(weights.shape[1]) {
     const int64_t width = weights.columns();
     const int64_t early = op.cell == Recurrent::Cell::kGruResetFirst ? 2 * units_ : width;
     for (int64_t direction = 0; direction < op.directions(); ++direction) {
       const float* own = &weights.at(direction, 0, 0);
-      early_.emplace_back(isa, units_, early).Pack({own, width});
-      if (early < width) late_.emplace_back(isa, units_, units_).Pack({own + early, width});
+      early_.emplace_back(isa, units_, early, precision).Pack({own, width});
+      if (early < width)
+        late_.emplace_back(isa, units_, units_, precision).Pack({own + early, width});
+    }
+    for (const auto* matrices : {&early_, &late_}) {
+      for (const PackedMatrix& matrix : *matrices)
+        product_floats_ = std::max(product_floats_, Gemm::ScratchFloats(matrix));
     }
   }
 
@@ -51,7 +56,8 @@ class RecurrentKernel final : public Kernel {
     const int64_t across = std::clamp<int64_t>(threads / op_.directions(), 1, batch.size());
     const int64_t rounds = CeilDiv(batch.size(), across * kMostSequences);
     call.workers.For(
-        op_.directions() * across * rounds, kMostSequences * units_ * (op_.gates() + 2),
+        op_.directions() * across * rounds,
+        product_floats_ + kMostSequences * units_ * (op_.gates() + 2),
         [&](int64_t task, float* scratch) {
           const Range round = Range{0, batch.size()}.Part(task % rounds, rounds);
           std::array<int64_t, kMostSequences> own;
@@ -67,7 +73,7 @@ class RecurrentKernel final : public Kernel {
   void Recur(const Call& call, const RecurrentBatch& batch, int64_t direction,
              std::span<const int64_t> sequences, float* scratch) const {
     const int64_t width = op_.gates() * units_;
-    float* sums = scratch;
+    float* sums = scratch + product_floats_;
     std::array<int64_t, kMostSequences> offsets;
     const View extra = call.Optional(Recurrent::kExtra);
     CellStep step = {.op = &op_,
@@ -96,9 +102,9 @@ class RecurrentKernel final : public Kernel {
       LoadState(call.Optional(Recurrent::kCell), direction, sequences[i], row(step.cell, i));
     }
 
-    Gemm early(isa_, early_[direction]);
+    Gemm early(isa_, early_[direction], scratch);
     std::optional<Gemm> late;
-    if (!late_.empty()) late.emplace(isa_, late_[direction]);
+    if (!late_.empty()) late.emplace(isa_, late_[direction], scratch);
     for (int64_t time = 0;; ++time) {
       while (step.sequences > 0 && batch.Length(sequences[step.sequences - 1]) <= time) {
         --step.sequences;
@@ -129,17 +135,20 @@ class RecurrentKernel final : public Kernel {
   /// By direction: the weights of the hidden state, and those that must wait for the reset gate.
   std::vector<PackedMatrix> early_;
   std::vector<PackedMatrix> late_;
+  /// What the products need at the start of the scratch.
+  int64_t product_floats_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeRecurrent(const Node& node, Isa isa) {
+std::unique_ptr<Kernel> MakeRecurrent(const Node& node, Isa isa, Precision precision) {
   const Recurrent& op = *node.op.As<Recurrent>();
   const View weights = ConstantOperand(node, Recurrent::kWeights);
   const bool suits = SuitsCells(op.gate) && SuitsCells(op.candidate) && SuitsCells(op.output);
   const bool splits = op.cell != Recurrent::Cell::kGruResetFirst || op.PlaceOf(2) == 2;
   if (!weights || weights.size() == 0 || !suits || !splits) return nullptr;
-  return std::make_unique<RecurrentKernel>(op, weights, isa);
+  if (!Suits(precision, isa, weights.shape[1], weights.columns())) return nullptr;
+  return std::make_unique<RecurrentKernel>(op, weights, isa, precision);
 }
 
 }  // namespace proa::core::cpu

@@ -23,6 +23,8 @@ class SoftmaxKernel final : public Kernel {
  public:
   explicit SoftmaxKernel(Isa isa) : routines_(&RowsFor(isa)) {}
 
+  bool WorksInPlace() const override { return true; }
+
   void Run(const Call& call) const override {
     const View x = call.inputs[0];
     ForEachRow(call, 10, [&](int64_t offset) {
@@ -89,7 +91,9 @@ class ReduceKernel final : public Kernel {
   void Combine(const float* x, int64_t length, int64_t inner, float factor, float* y) const {
     const bool is_max = op_.fn == Reduce::Fn::kMax;
     const PoolKind kind = is_max ? PoolKind::kMax : PoolKind::kAverage;
-    if (inner == 1) {
+    if (op_.fn == Reduce::Fn::kMin) {
+      *y = rows_->least(x, length);
+    } else if (inner == 1) {
       *y = rows_->reduce(kind, x, length) * factor;
     } else {
       pixels_->pool({kind, x, 1, 0, length, inner, inner, is_max ? -INFINITY : factor}, y);
@@ -115,7 +119,8 @@ std::unique_ptr<Kernel> MakeReduce(const Node& node, Isa isa) {
   const Reduce& op = *node.op.As<Reduce>();
   const bool is_one_run = op.axes.back() - op.axes.front() + 1 == std::ssize(op.axes);
   const bool fits = is_one_run && node.outputs[0].dtype() == DType::kFloat32 &&
-                    op.fn != Reduce::Fn::kMin && op.fn != Reduce::Fn::kProduct;
+                    (op.fn != Reduce::Fn::kMin || op.axes.back() == node.inputs[0].rank() - 1) &&
+                    op.fn != Reduce::Fn::kProduct;
   return fits ? std::make_unique<ReduceKernel>(op, isa) : nullptr;
 }
 

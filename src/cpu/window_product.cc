@@ -12,11 +12,7 @@ int64_t TileRows(int64_t columns) { return Gemm::kBlockRows / columns; }
 
 /// Copies some rows and columns of one item to `memory`, with zeros where they leave the image.
 Image PaddedCopy(const Image& input, int64_t item, Range rows, Range columns, float* memory) {
-  Image patch = input;
-  patch.batch_stride = 0;
-  patch.pixel_stride = input.channels;
-  patch.row_stride = columns.size() * input.channels;
-  patch.data = memory - (rows.begin * patch.row_stride + columns.begin * patch.pixel_stride);
+  const Image patch = WindowOf(input, {{}, rows, columns}, columns.size() * input.channels, memory);
   const int64_t left = std::clamp<int64_t>(0, columns.begin, columns.end);
   const int64_t right = std::clamp(input.width, left, columns.end);
   for (int64_t row = rows.begin; row < rows.end; ++row) {
@@ -32,13 +28,15 @@ Image PaddedCopy(const Image& input, int64_t item, Range rows, Range columns, fl
 
 }  // namespace
 
-WindowProduct::WindowProduct(Isa isa, const float* weights, int64_t depth, int64_t channels,
-                             const float* bias, int64_t groups, const Epilogue& epilogue)
+WindowProduct::WindowProduct(Isa isa, Precision precision, const float* weights, int64_t depth,
+                             int64_t channels, const float* bias, int64_t groups,
+                             const Epilogue& epilogue)
     : isa_(isa), epilogue_(epilogue) {
   const int64_t width = channels / groups;
   for (int64_t first = 0; first < channels; first += width) {
-    groups_.emplace_back(isa, depth, width)
+    groups_.emplace_back(isa, depth, width, precision)
         .Pack({weights + first, channels}, bias != nullptr ? bias + first : nullptr);
+    product_floats_ = std::max(product_floats_, Gemm::ScratchFloats(groups_.back()));
   }
 }
 
@@ -53,7 +51,7 @@ int64_t WindowProduct::channel_blocks() const {
   return groups_.size() > 1 ? std::ssize(groups_) : groups_[0].panels();
 }
 
-int64_t WindowProduct::ScratchFloats(const Window& window, const Images& images) {
+int64_t WindowProduct::ScratchFloats(const Window& window, const Images& images) const {
   // The narrowest tiles are the tallest, so the largest patch is found by trying each width.
   const auto span = [](const WindowAxis& axis, int64_t outputs) {
     return axis.Sources({0, outputs}).size();
@@ -63,7 +61,7 @@ int64_t WindowProduct::ScratchFloats(const Window& window, const Images& images)
     const int64_t rows = std::min(TileRows(columns), images.output.height);
     pixels = std::max(pixels, CheckedMul(span(window.y, rows), span(window.x, columns)));
   }
-  return CheckedMul(pixels, images.input().channels);
+  return product_floats_ + CheckedMul(pixels, images.input().channels);
 }
 
 void WindowProduct::Compute(const Window& window, const Images& images, const Region& region,
@@ -93,7 +91,7 @@ void WindowProduct::ComputeTile(const Window& window, const Images& images, cons
   const Range columns = x.Sources(tile.columns);
   Image input = images.input();
   if (rows.begin < 0 || rows.end > input.height || columns.begin < 0 || columns.end > input.width) {
-    input = PaddedCopy(input, item, rows, columns, scratch);
+    input = PaddedCopy(input, item, rows, columns, scratch + product_floats_);
   }
 
   const bool is_grouped = groups_.size() > 1;
@@ -105,7 +103,7 @@ void WindowProduct::ComputeTile(const Window& window, const Images& images, cons
   const Range groups = is_grouped ? tile.blocks : Range{0, 1};
   for (int64_t group = groups.begin; group < groups.end; ++group) {
     const PackedMatrix& weights = groups_[group];
-    Gemm gemm(isa_, weights, is_grouped ? Range{0, weights.panels()} : tile.blocks, layout,
+    Gemm gemm(isa_, weights, scratch, is_grouped ? Range{0, weights.panels()} : tile.blocks, layout,
               epilogue_);
     for (int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
       auto out = PixelsOf(images.output, item, row, tile.columns.begin);

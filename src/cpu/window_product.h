@@ -12,8 +12,8 @@ namespace proa::core::cpu {
 class WindowProduct {
  public:
   /// `weights` has a row per tap and input channel, in Conv's order, and `channels` columns.
-  WindowProduct(Isa isa, const float* weights, int64_t depth, int64_t channels, const float* bias,
-                int64_t groups, const Epilogue& epilogue);
+  WindowProduct(Isa isa, Precision precision, const float* weights, int64_t depth, int64_t channels,
+                const float* bias, int64_t groups, const Epilogue& epilogue);
 
   void Unpack(float* weights) const;
 
@@ -21,7 +21,7 @@ class WindowProduct {
   int64_t channel_blocks() const;
   int64_t CyclesPerPixel() const { return std::ssize(groups_) * groups_[0].CyclesPerRow(); }
   int64_t WeightBytes() const { return std::ssize(groups_) * groups_[0].bytes(); }
-  static int64_t ScratchFloats(const Window& window, const Images& images);
+  int64_t ScratchFloats(const Window& window, const Images& images) const;
 
   /// The window's padding is explicit, and here it may be negative.
   void Compute(const Window& window, const Images& images, const Region& region,
@@ -34,6 +34,8 @@ class WindowProduct {
   Isa isa_;
   Epilogue epilogue_;
   std::vector<PackedMatrix> groups_;
+  /// What the products need at the start of the scratch, before the copy of a tile.
+  int64_t product_floats_ = 0;
 };
 
 }  // namespace proa::core::cpu

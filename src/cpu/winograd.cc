@@ -56,7 +56,7 @@ struct Piece {
   std::vector<PackedMatrix> weights;
 
   /// `bias` may be null.
-  void Pack(const View& all, const float* bias, Isa isa) {
+  void Pack(const View& all, const float* bias, Isa isa, Precision precision) {
     const int64_t size = all.shape[2] * all.shape[3];
     const auto combine = [size](const float* taps, int64_t stride, const auto& factors, float* to) {
       const auto [a, b, c] = factors;
@@ -73,7 +73,7 @@ struct Piece {
       for (int64_t j = 0; j < kWinogradInputs; ++j) {
         combine(row.data(), size, x.FactorsAt(j), point.data());
         const float* own_bias = std::ssize(weights) == kBiasPoint ? bias : nullptr;
-        weights.emplace_back(isa, all.shape[2], all.shape[3])
+        weights.emplace_back(isa, all.shape[2], all.shape[3], precision)
             .Pack({point.data(), all.shape[3]}, own_bias);
       }
     }
@@ -82,13 +82,16 @@ struct Piece {
 
 class WinogradKernel final : public LayerKernel {
  public:
-  WinogradKernel(const Node& node, const Conv& op, Isa isa)
+  WinogradKernel(const Node& node, const Conv& op, Isa isa, Precision precision)
       : op_(op), isa_(isa), routines_(&WinogradFor(isa)) {
     const auto& [y, x, padding] = op.window;
     for (int64_t row = 0; row < y.size; row += kPieceTaps) {
       for (int64_t column = 0; column < x.size; column += kPieceTaps) {
         pieces_.push_back({{row, y.size}, {column, x.size}});
-        pieces_.back().Pack(WeightsOf(node), pieces_.size() == 1 ? BiasOf(node) : nullptr, isa);
+        pieces_.back().Pack(WeightsOf(node), pieces_.size() == 1 ? BiasOf(node) : nullptr, isa,
+                            precision);
+        for (const PackedMatrix& matrix : pieces_.back().weights)
+          product_floats_ = std::max(product_floats_, Gemm::ScratchFloats(matrix));
       }
     }
   }
@@ -104,8 +107,9 @@ class WinogradKernel final : public LayerKernel {
     return {.cycles_per_pixel = tile_cycles / (kWinogradOutputs * kWinogradOutputs),
             .row_multiple = kWinogradOutputs,
             .column_multiple = kWinogradOutputs,
-            .scratch_floats = kWinogradPoints * (PointStride(images.input()) +
-                                                 sum_buffers * PointStride(images.output)),
+            .scratch_floats =
+                product_floats_ + kWinogradPoints * (PointStride(images.input()) +
+                                                     sum_buffers * PointStride(images.output)),
             .weight_bytes = pieces * kWinogradPoints * matrix.bytes()};
   }
 
@@ -150,9 +154,10 @@ class WinogradKernel final : public LayerKernel {
     const Window window = op_.window.Resolved(input.height, input.width);
     // Each piece adds its products to the sums so far, into the other of two buffers.
     float* sums = nullptr;
-    float* const buffers = scratch + kWinogradPoints * PointStride(input);
+    float* const terms = scratch + product_floats_;
+    float* const buffers = terms + kWinogradPoints * PointStride(input);
     for (const Piece& piece : pieces_) {
-      for_tiles(input, scratch, [&](WinogradTile tile) {
+      for_tiles(input, terms, [&](WinogradTile tile) {
         tile.row += piece.y.start - window.y.pad_before;
         tile.column += piece.x.start - window.x.pad_before;
         routines_->transform_input(tile);
@@ -164,9 +169,8 @@ class WinogradKernel final : public LayerKernel {
                      ? Gemm::Rows()
                      : Gemm::Rows{points + point * PointStride(image), TileStride(image)};
         };
-        Gemm gemm(isa_, piece.weights[point]);
-        gemm.Add(tiles.size(), rows_in(scratch, input), rows_in(next, output),
-                 rows_in(sums, output));
+        Gemm gemm(isa_, piece.weights[point], scratch);
+        gemm.Add(tiles.size(), rows_in(terms, input), rows_in(next, output), rows_in(sums, output));
         gemm.Flush();
       }
       sums = next;
@@ -179,6 +183,8 @@ class WinogradKernel final : public LayerKernel {
   Isa isa_;
   const WinogradRoutines* routines_;
   std::vector<Piece> pieces_;
+  /// What the products need at the start of the scratch.
+  int64_t product_floats_ = 0;
 };
 
 /// Plain multiplications over Winograd's along one axis, which pays for whole pieces and tiles. A
@@ -193,7 +199,7 @@ double Saving(const WindowAxis& axis, const Dim& size) {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
+std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa, Precision precision) {
   // With few channels the transforms outweigh the saving. With many, the maps are small, and
   // reading four times the weights from memory outweighs it.
   constexpr int64_t kFewestChannels = 16;
@@ -207,11 +213,12 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa) {
       !fits(op.window.x))
     return nullptr;
   const ShapeSpan channels = ConstantOperand(node, kLayerWeights).shape.last(2);
-  if (std::ranges::min(channels) < kFewestChannels || Product(channels) > kMostPairs)
+  if (std::ranges::min(channels) < kFewestChannels || Product(channels) > kMostPairs ||
+      !Suits(precision, isa, channels[0], channels[1]))
     return nullptr;
   const Value y = node.outputs[0];
   if (Saving(op.window.y, y.dim(1)) * Saving(op.window.x, y.dim(2)) < kLeastSaving) return nullptr;
-  return std::make_unique<WinogradKernel>(node, op, isa);
+  return std::make_unique<WinogradKernel>(node, op, isa, precision);
 }
 
 }  // namespace proa::core::cpu

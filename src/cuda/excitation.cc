@@ -19,7 +19,7 @@ class ExcitationSchedule final : public Schedule {
       activations_.push_back(layer.node->op.As<Linear>()->epilogue.activation);
   }
 
-  void Run(std::span<const Call> calls, std::span<double> shares) const override {
+  void Run(std::span<const Call> calls, std::span<Share> shares) const override {
     const View x = calls[0].inputs[0];
     const int lanes = LanesFor(x.columns());
     Excitation p = {{.x = x.as(),
@@ -40,7 +40,7 @@ class ExcitationSchedule final : public Schedule {
     auto& stream = static_cast<Stream&>(*calls[0].queue);
     const Stream::Grid grid = ShareOut(stream, p);
     stream.Launch(p, grid);
-    if (!shares.empty()) shares[0] += 1;
+    if (!shares.empty()) shares[0].time += 1;
   }
 
  private:

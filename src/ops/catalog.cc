@@ -5,6 +5,7 @@
 #include "ops/elementwise.h"
 #include "ops/fourier.h"
 #include "ops/indexing.h"
+#include "ops/integers.h"
 #include "ops/inverse.h"
 #include "ops/layers.h"
 #include "ops/movement.h"
@@ -26,6 +27,8 @@ std::vector<Op> GeneralOperators() {
           ScatterSlices(), TopK(),        TruePositions(),  Where()};
 }
 
+std::vector<Op> IntegerOperators() { return {Dequantize(), IntegerLayer(), Quantize()}; }
+
 }  // namespace
 
 std::span<const Op> OperatorSet() {
@@ -35,8 +38,8 @@ std::span<const Op> OperatorSet() {
                            Gather(),       LayerNorm(), Linear(),    MatMul(),        Pool(),
                            Custom(),       Reduce(),    Reshape(),   Resize(),        Sizes(),
                            Slice(),        Softmax(),   Transpose(), Unary()};
-    for (const auto& family :
-         {ControlOperators(), GeneralOperators(), SequenceOperators(), VisionOperators()}) {
+    for (const auto& family : {ControlOperators(), GeneralOperators(), IntegerOperators(),
+                               SequenceOperators(), VisionOperators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Op::name);

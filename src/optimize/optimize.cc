@@ -1,12 +1,13 @@
 #include "optimize/optimize.h"
 
 #include "optimize/hoist.h"
+#include "optimize/levels.h"
 #include "optimize/peaks.h"
 #include "optimize/rewrite.h"
 
 namespace proa::core {
 
-void Optimize(Graph& graph) {
+void Optimize(Graph& graph, Quantized quantized) {
   graph.EraseUnused();
   // Formulas are recognized while they still look as their exporter wrote them.
   Rewrite(graph, {ActivationRules(), NormalizationRules(), AttentionRules()});
@@ -15,7 +16,11 @@ void Optimize(Graph& graph) {
   Rewrite(graph, {LayoutRules(), ShuffleRules()});
   // Constants go into weights before an activation or a residual closes a layer to them.
   Rewrite(graph, {LayerRules(), LayoutRules(), SurroundingRules()});
+  // Roundings are gathered before an epilogue can take one away from its clip.
+  const bool has_integers = quantized == Quantized::kAsIntegers && HasLevels(graph);
+  if (has_integers) Rewrite(graph, {LevelRules(), LayerRules()});
   Rewrite(graph, {EpilogueRules(), SurroundingRules(), LayoutRules()});
+  if (has_integers) Rewrite(graph, {IntegerLayerRules()});
   FusePeaks(graph);
   Rewrite(graph, {ChainRules(), UnitTransposeRules(), RegroupingRules()});
   HoistOutOfLoops(graph);

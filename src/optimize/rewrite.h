@@ -30,7 +30,9 @@ Rules ShuffleRules();
 Rules RegroupingRules();
 Rules SurroundingRules();
 Rules LayerRules();
+Rules LevelRules();
 Rules EpilogueRules();
+Rules IntegerLayerRules();
 Rules ChainRules();
 
 }  // namespace proa::core

@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -151,7 +152,7 @@ void Context::PlaceBuffers(size_t segment) {
   }
 }
 
-void Context::RunUnit(size_t index, std::span<double> shares) {
+void Context::RunUnit(size_t index, std::span<Share> shares) {
   const auto& [stages, schedule] = plan_->units[index];
   const Plan::Stage& last = plan_->stages[stages.end - 1];
   for (int64_t i = plan_->stages[stages.begin].inputs.begin; i < last.outputs.end; ++i) {
@@ -172,16 +173,22 @@ void Context::RunUnit(size_t index, std::span<double> shares) {
 
 void Context::ProfileUnit(size_t index, std::vector<StageProfile>& profile) {
   const Range stages = plan_->units[index].stages;
-  std::vector<double> shares(stages.size(), std::numeric_limits<float>::min());
+  std::vector<Share> shares(stages.size(), {std::numeric_limits<float>::min()});
+  workers_.TakeMostTasks();
   if (queue_) queue_->Finish();
   const Stopwatch stopwatch(true);
   RunUnit(index, shares);
   if (queue_) queue_->Finish();
-  const double seconds_per_share = stopwatch.Seconds() / std::reduce(shares.begin(), shares.end());
+  const double seconds_per_share =
+      stopwatch.Seconds() / std::transform_reduce(shares.begin(), shares.end(), 0.0, std::plus(),
+                                                  std::mem_fn(&Share::time));
+  const int64_t most_tasks = workers_.TakeMostTasks();
   for (int64_t i = stages.begin; i < stages.end; ++i) {
     const Plan::Stage& stage = plan_->stages[i];
     StageProfile& entry = profile[i];
-    entry.seconds += shares[i - stages.begin] * seconds_per_share;
+    const Share& share = shares[i - stages.begin];
+    entry.seconds += share.time * seconds_per_share;
+    entry.tasks = share.tasks > 0 ? share.tasks : most_tasks;
     entry.flops += stage.op.Flops(calls_[i]);
     const ShapeSpan shape = calls_[i].outputs[0].shape;
     entry.stage.shape.assign(shape.begin(), shape.end());

@@ -48,7 +48,7 @@ class Context {
   void EvaluateSizes(const Plan::Segment& segment);
   void PlaceBuffers(size_t segment);
   void PlaceArena(const Plan::Arena& arena, FunctionRef<std::byte*(size_t)> reserve);
-  void RunUnit(size_t index, std::span<double> shares);
+  void RunUnit(size_t index, std::span<Share> shares);
   void ProfileUnit(size_t index, std::vector<StageProfile>& profile);
   void BindSymbols(const Plan::Segment& segment);
   /// Returns the segment that comes next.

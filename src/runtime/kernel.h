@@ -28,6 +28,9 @@ class Kernel {
   /// True for an operand of a device's kernel that the host reads, such as indices to be checked.
   virtual bool ReadsOnHost(size_t /*operand*/) const { return false; }
 
+  /// Whether its one output, which has its first operand's type, may lie where that operand does.
+  virtual bool WorksInPlace() const { return false; }
+
   /// True for a constant operand that the kernel has packed for itself. It gets only their shape.
   virtual bool HasPacked(size_t /*operand*/) const { return false; }
   /// Whether it can give such an operand back, bit for bit. If so the original is freed, and Unpack

@@ -10,15 +10,22 @@
 
 namespace proa::core {
 
+/// What a profile learns of one node of a Schedule.
+struct Share {
+  /// In any unit.
+  double time = 0;
+  /// 0 stands for those of the schedule's largest loop.
+  int64_t tasks = 0;
+};
+
 /// Runs the kernels of several nodes together. The values between them are its own affair: the plan
 /// gives those a shape, but no memory.
 class Schedule {
  public:
   virtual ~Schedule() = default;
 
-  /// There is a call per node. Unless `shares` is empty, adds each node's share of the time to it,
-  /// in any unit.
-  virtual void Run(std::span<const Call> calls, std::span<double> shares) const = 0;
+  /// There is a call per node, and in a profile a share to add to.
+  virtual void Run(std::span<const Call> calls, std::span<Share> shares) const = 0;
 };
 
 /// A node, and what runs it.

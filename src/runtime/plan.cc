@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "ops/control.h"
-#include "ops/layers.h"
+#include "ops/integers.h"
 #include "ops/movement.h"
 #include "ops/sizes.h"
 #include "runtime/transfer.h"
@@ -15,10 +15,10 @@ namespace {
 
 std::string Description(const Node& node) {
   std::string text = node.op.Describe();
-  if (node.op.As<Linear>() || node.op.As<Conv>() || node.op.As<ConvTranspose>()) {
-    if (node.Optional(kLayerGate)) text += " gated";
-    if (node.Optional(kLayerResidual)) text += " residual";
-  }
+  const bool is_layer = node.op.As<Linear>() || node.op.As<Conv>() || node.op.As<ConvTranspose>() ||
+                        node.op.As<IntegerLayer>();
+  if (node.op.As<Linear>() && node.Optional(kLayerGate)) text += " gated";
+  if (is_layer && node.Optional(kLayerResidual)) text += " residual";
   return text;
 }
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "cpu/image_kernel.h"
+#include "ops/integers.h"
 #include "support/cases.h"
 
 namespace proa::core::testing {
@@ -18,7 +20,7 @@ constexpr int kCases = 80;
 
 std::vector<KernelDefinition> Definitions(cpu::Isa isa) {
   KernelRegistry registry;
-  cpu::RegisterKernels(registry, isa);
+  cpu::RegisterKernels(registry, isa, cpu::Precision::kInt16);
   return registry.all();
 }
 
@@ -39,7 +41,7 @@ class Harness {
   }
 
   std::vector<Tensor> Run(const Kernel& kernel, ThreadPool* pool) {
-    for (const View& output : outputs_) std::fill_n(output.as(), output.size(), kUnwritten);
+    for (const View& output : outputs_) std::memset(output.data, kUnwritten, output.bytes());
     Workers workers(pool);
     kernel.Run({inputs_, outputs_, {}, workers});
     return Outputs();
@@ -59,9 +61,9 @@ class Harness {
                      part(y.width, traits.column_multiple)};
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (!inputs_[i] || !kernel.ReadsByRegion(i)) continue;
-      FillOutside(images.inputs[i], i == 0 ? kernel.InputRegion(images, region) : region, NAN);
+      FillOutside(images.inputs[i], i == 0 ? kernel.InputRegion(images, region) : region, kNaN);
     }
-    std::fill_n(y.data, whole.size(), kUnwritten);
+    std::memset(y.data, kUnwritten, whole.bytes());
     const Tensor guarded =
         AgainstGuardPage(Tensor(DType::kFloat32, {RoundUp(traits.scratch_floats, 16)}));
     for (int64_t block = 0; block < traits.channel_blocks; ++block) {
@@ -74,15 +76,17 @@ class Harness {
   }
 
  private:
-  static constexpr float kUnwritten = 12345;
+  // Each is repeated over all of an element's bytes.
+  static constexpr uint8_t kUnwritten = 0x47;
+  static constexpr uint8_t kNaN = 0xFF;
 
-  static void FillOutside(const Image& image, const Region& region, float value) {
+  static void FillOutside(const Image& image, const Region& region, uint8_t value) {
     const auto in = [](Range range, int64_t i) { return range.begin <= i && i < range.end; };
     const Shape shape = {image.batch, image.height, image.width};
     PerAxis i = {};
     do {
       if (in(region.batch, i[0]) && in(region.rows, i[1]) && in(region.columns, i[2])) continue;
-      std::fill_n(image.Pixel(i[0], i[1], i[2]), image.channels, value);
+      std::fill_n(image.Bytes(i[0], i[1], i[2]), image.channels * image.element_bytes, value);
     } while (Advance(i, shape));
   }
 
@@ -102,14 +106,27 @@ class Harness {
   std::vector<View> outputs_;
 };
 
+::testing::AssertionResult Agrees(const KernelInfo& kernel, const Tensor& actual, const Tensor& expected) {
+  if (kernel.op == "IntegerLayer" && expected.dtype() == DType::kUInt8) {
+    // An activation that is a float32 rounding off may tip a level.
+    return Near(actual, expected, 1.5 / std::max<int>(std::ranges::max(expected.values<uint8_t>()), 1));
+  }
+  if (kernel.precision != "int16") return Near(actual, expected);
+  // Rounding breaks ties between positions either way.
+  return IsFloat(expected.dtype()) ? Near(actual, expected, 4e-3) : ::testing::AssertionSuccess();
+}
+
 class EachKernel : public ::testing::TestWithParam<size_t> {};
 
 TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
   ThreadPool pool(3);
   const KernelDefinition any = Definitions(cpu::Isa::kBaseline)[GetParam()];
-  for (int seed = 0, covered = 0; covered < kCases && !HasFailure(); ++seed) {
+  const bool rounds = any.info.precision == "int16";
+  if (rounds && !cpu::MultipliesPairsFaster(cpu::Isa::kBaseline)) GTEST_SKIP() << "int16 gains nothing here";
+  for (int seed = 0, covered = 0; covered < (rounds ? kCases / 5 : kCases) && !HasFailure(); ++seed) {
     ASSERT_LT(seed, 50 * kCases) << "the cases hardly reach this kernel";
     Network net(seed);
+    net.extra = rounds ? 48 : 0;
     AddRandomNode(net, any.info.op);
     const Node& node = net.graph.nodes().back();
     if (!any.create(node)) continue;
@@ -118,15 +135,60 @@ TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
     for (const cpu::Isa isa : cpu::AvailableIsas()) {
       SCOPED_TRACE(Format("{}, seed {}: {}", cpu::NameOf(isa), seed, ToString(net.graph)));
       const std::unique_ptr<Kernel> kernel = Definitions(isa)[GetParam()].create(node);
+      if (rounds && !kernel) continue;
       Harness harness(net, node);
       const std::vector<Tensor> serial = harness.Run(*kernel, nullptr);
       const std::vector<Tensor> threaded = harness.Run(*kernel, &pool);
       for (size_t i = 0; i < expected.size(); ++i) {
-        EXPECT_TRUE(Near(serial[i], expected[i]));
+        EXPECT_TRUE(Agrees(any.info, serial[i], expected[i]));
         EXPECT_TRUE(SameBits(threaded[i], serial[i]));
       }
       if (const auto* image_kernel = dynamic_cast<const cpu::ImageKernel*>(kernel.get())) {
         harness.ExpectRegionMatches(*image_kernel, net.random, serial[0]);
+      }
+    }
+  }
+}
+
+TEST(IntegerLayers, GiveTheSameBitsOnEveryInstructionSet) {
+  int compared = 0;
+  for (int seed = 0; seed < 4 * kCases && !HasFailure(); ++seed) {
+    Network net(seed);
+    AddRandomNode(net, "IntegerLayer");
+    const Node& node = net.graph.nodes().back();
+    // Any other activation is a float32 function, and rounds as those do.
+    const Unary activation = node.op.As<IntegerLayer>()->epilogue.activation;
+    if (activation.fn != Unary::Fn::kIdentity && activation.Details() != "relu") continue;
+    const Tensor expected = net.Interpret()[0];
+    for (const cpu::Isa isa : cpu::AvailableIsas()) {
+      KernelRegistry registry;
+      cpu::RegisterKernels(registry, isa);
+      const auto [name, kernel] = registry.Choose(node);
+      ASSERT_NE(name, kPortable);
+      EXPECT_TRUE(Near(Harness(net, node).Run(*kernel, nullptr)[0], expected, 0))
+          << cpu::NameOf(isa) << ", seed " << seed;
+    }
+    ++compared;
+  }
+  EXPECT_GT(compared, kCases / 2);
+}
+
+TEST(IntegerLayers, NeitherSaturateNorOverflowOnTheLongestSum) {
+  constexpr int64_t kDepth = IntegerLayer::kLongestSum;
+  for (const auto& [dtype, weight] : {std::pair{DType::kInt8, 127}, {DType::kInt8, -128}, {DType::kInt16, -255}}) {
+    for (const auto& [byte, zero_point] : {std::pair{255, 0}, {0, 255}}) {
+      Network net;
+      const auto filled = [](int value, Shape shape, DType type) {
+        return Converted(TensorOf(std::vector<int32_t>(Product(shape), value), shape), type);
+      };
+      const Value y = net.b.Apply(
+          IntegerLayer{}, {net.Input(filled(byte, {2, kDepth}, DType::kUInt8)),
+                           net.b.Constant(filled(weight, {kDepth, 3}, dtype)), {}, {},
+                           net.b.Constant(filled(1, {3}, DType::kFloat32)), net.b.Scalar(1), net.b.Scalar(zero_point)});
+      const Tensor expected = filled((byte - zero_point) * weight * int{kDepth}, {2, 3}, DType::kFloat32);
+      for (const cpu::Isa isa : cpu::AvailableIsas()) {
+        const auto kernel = cpu::MakeIntegerLayer(*y.producer(), isa);
+        EXPECT_TRUE(SameBits(Harness(net, *y.producer()).Run(*kernel, nullptr)[0], expected));
       }
     }
   }
@@ -138,7 +200,7 @@ TEST(Winograd, IsChosenOnlyWhereItHalvesTheMultiplications) {
     const int64_t side = outputs + taps - 1;
     const Value y = net.b.Apply(Conv{{{taps}, {taps}}}, {net.Input({1, side, side, 16}),
                                                          net.Weights({taps, taps, 16, 16})});
-    return cpu::MakeWinograd(*y.producer(), cpu::Isa::kBaseline) != nullptr;
+    return cpu::MakeWinograd(*y.producer(), cpu::Isa::kBaseline, cpu::Precision::kFp32) != nullptr;
   };
   EXPECT_TRUE(is_chosen(3, 8));
   EXPECT_TRUE(is_chosen(7, 8));

@@ -12,8 +12,12 @@ def assert_within_rounding(actual, expected, unquantized):
     assert np.linalg.norm(actual - expected) <= np.linalg.norm(unquantized - expected) / 2
 
 
+def layer_kernels(model):
+    steps = report("inspect", "--plan", model)["plan"]
+    layers = ("Conv", "IntegerLayer", "Linear", "MatMul")
+    return [step["kernel"] for step in steps if step["operation"].startswith(layers)]
+
+
 def portable_layers(model):
     """The layers that have no tuned kernel, as any would whose weights were not constant."""
-    steps = report("inspect", "--plan", model)["plan"]
-    layers = ("Conv", "Linear", "MatMul")
-    return [s for s in steps if s["operation"].startswith(layers) and s["kernel"] == "portable"]
+    return [kernel for kernel in layer_kernels(model) if kernel == "portable"]

@@ -11,7 +11,7 @@ import proa
 from tests.converters import onnx_models
 from tests.converters.onnx_models import node
 from tests.converters.operands import f32, floats, i64, weights
-from tests.quantization.checks import assert_within_rounding, portable_layers
+from tests.quantization.checks import assert_within_rounding, layer_kernels, portable_layers
 
 X = np.random.default_rng(0).uniform(-4, 4, (8, 3, 12, 12)).astype(np.float32)
 
@@ -81,3 +81,5 @@ def test_agrees_with_onnx_runtime_on_tuned_kernels(form, tmp_path):
 
     assert_within_rounding(y, run_as_written(target), run_as_written(source))
     assert portable_layers(target) == []
+    if form in ("qdq", "qlinear", "dynamic"):
+        assert set(layer_kernels(target)) == {"layer-int8"}

@@ -16,7 +16,7 @@ from bench import paddle2
 from bench.engines import PaddleOneDnn
 from bench.zoo import models as zoo
 from tests.build_tree import ROOT
-from tests.quantization.checks import assert_within_rounding, portable_layers
+from tests.quantization.checks import assert_within_rounding, layer_kernels, portable_layers
 
 ROUNDED = [
     "frozen",
@@ -48,6 +48,7 @@ def outputs(folder):
 @pytest.mark.parametrize("form", ROUNDED)
 def test_agrees_with_paddle_within_rounding(form, models):
     assert_within_rounding(*outputs(models / form), np.load(models / "float" / "y.npy"))
+    assert all(kernel.endswith("-int8") for kernel in layer_kernels(models / form))
 
 
 @pytest.mark.parametrize("form", UNROUNDED)

@@ -4,6 +4,7 @@
 
 #include <numeric>
 #include "ops/edges.h"
+#include "ops/integers.h"
 #include "ops/layers.h"
 #include "ops/normalization.h"
 #include "ops/ordering.h"
@@ -81,7 +82,7 @@ Values LinearCase(Network& net) {
   Random& random = net.random;
   Shape shape = random.OneOf<Shape>(
       {{}, {random.Int(1, 9)}, {2, random.Int(1, 130)}, {2, 3, random.Int(1, 20)}, {2, 1, 2, 3}});
-  shape.push_back(Channels(random));
+  shape.push_back(Channels(random) + net.extra);
   const Value x = net.Input(shape);
   const Value gate =
       shape.size() > 1 && random.Flip() ? net.Input({shape[0], shape.back()}) : Value();
@@ -100,15 +101,15 @@ Values ConvCase(Network& net) {
   if (random.Flip()) window = {{3, 1, 1, random.Int(0, 1), 1}, {3, 1, 1, 1, random.Int(0, 2)}};
   if (random.Int(0, 9) == 0) {
     window = {{random.Int(3, 7), 1, 1, random.Int(0, 3), 2}, {random.Int(3, 7), 1, 1, 1, 3}};
-    return Layer(net, Conv{window}, ImageFor(net, window, 21),
-                 {window.y.size, window.x.size, 21, random.OneOf({16, 27})});
+    return Layer(net, Conv{window}, ImageFor(net, window, 21 + net.extra),
+                 {window.y.size, window.x.size, 21 + net.extra, random.OneOf({16, 27}) + net.extra});
   }
   const int64_t groups = random.OneOf({1, 1, 1, 3});
   const int64_t depth =
-      groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) : random.Int(1, 3);
+      groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) + net.extra : random.Int(1, 3);
   return Layer(net, Conv{window, groups}, ImageFor(net, window, depth * groups),
                {window.y.size, window.x.size, depth,
-                groups == 1 ? Channels(random) : groups * random.Int(1, 18)});
+                groups == 1 ? Channels(random) : groups * (random.Int(1, 18) + net.extra)});
 }
 
 Values ConvTransposeCase(Network& net) {
@@ -120,11 +121,67 @@ Values ConvTransposeCase(Network& net) {
     op.window.x = {op.window.x.stride, op.window.x.stride};
     op.output_padding[1] = 0;
   }
-  const int64_t depth = random.Int(1, 5);
+  const int64_t depth = random.Int(1, 5) + net.extra;
   const Value x = net.Input({random.Int(1, 2), op.window.y.size + random.Int(0, 2),
                              op.window.x.size + random.Int(0, 9), depth * op.groups});
   return Layer(net, op, x,
-               {op.window.y.size, op.window.x.size, depth, op.groups * random.OneOf({1, 5, 17})});
+               {op.window.y.size, op.window.x.size, depth, op.groups * (random.OneOf({1, 5, 17}) + net.extra)});
+}
+
+Tensor Levels(Random& random, Shape shape, DType dtype, float low, float high) {
+  return Converted(random.Floats(std::move(shape), low, std::nextafter(high + 1, low)), dtype);
+}
+
+ByteQuantizer AnyQuantizer(Random& random) {
+  const Quantize rule = {random.OneOf({255, 255, 254, 15}), random.Flip(), random.Flip()};
+  return {rule, rule.divides ? 1.0F / 32 : 32, static_cast<float>(random.Int(0, rule.highest))};
+}
+
+Shape AnyImageOrMatrix(Random& random) {
+  const int64_t channels = Channels(random);
+  return random.OneOf<Shape>({{2, 3, random.Int(1, 9), channels}, {random.Int(1, 300), channels}});
+}
+
+/// Many of its inputs fall on ties, and some on neither side of any level.
+Values QuantizeCase(Network& net) {
+  Random& random = net.random;
+  Tensor x = random.Floats(AnyImageOrMatrix(random), -600, 600);
+  for (float& element : x.values<float>()) {
+    element = random.Int(0, 99) == 0 ? random.OneOf({NAN, INFINITY, -INFINITY, 1e30F})
+                                     : std::trunc(element) / 64;
+  }
+  const auto [rule, factor, zero_point] = AnyQuantizer(random);
+  return net.b.ApplyAll(rule, {net.Input(x), net.b.Scalar(factor), net.b.Scalar(zero_point)});
+}
+
+Values DequantizeCase(Network& net) {
+  Random& random = net.random;
+  const Value x = net.Input(Levels(random, AnyImageOrMatrix(random), DType::kUInt8, 0, 255));
+  return net.b.ApplyAll(Dequantize{}, {x, net.Input(Shape()), net.b.Scalar(static_cast<double>(random.Int(0, 255)))});
+}
+
+/// A float layer's sizes and epilogue, on levels over their whole range.
+Values IntegerLayerCase(Network& net) {
+  Random& random = net.random;
+  Network floats(random.Int(0, INT32_MAX));
+  const Node& twin = *(random.Int(0, 2) == 0 ? LinearCase(floats) : ConvCase(floats))[0].producer();
+  const Conv* conv = twin.op.As<Conv>();
+  IntegerLayer op = conv != nullptr ? IntegerLayer{conv->window, conv->groups, conv->epilogue}
+                                    : IntegerLayer{.epilogue = twin.op.As<Linear>()->epilogue};
+  op.requantizes = random.Flip();
+  op.output = AnyQuantizer(random);
+  const auto shape_of = [&](size_t operand) { return Constants(twin.inputs[operand].shape()).value_or(Shape()); };
+  const Shape weights = shape_of(kLayerWeights);
+  const float step = 0.01F / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
+  const bool is_wide = random.Int(0, 3) == 0;
+  return net.b.ApplyAll(
+      op, {net.Input(Levels(random, shape_of(kLayerInput), DType::kUInt8, 0, 255)),
+           net.b.Constant(is_wide ? Levels(random, weights, DType::kInt16, -255.9F, 255)
+                                  : Levels(random, weights, DType::kInt8, -128.9F, 127)),
+           twin.Optional(kLayerBias) ? net.Weights({weights.back()}) : Value(),
+           twin.Optional(kLayerResidual) ? net.Input(shape_of(kLayerResidual)) : Value(),
+           net.Weights({weights.back()}, -step, step), net.Input(random.Floats({}, 0.01F, 0.03F)),
+           net.Input(TensorOf<float>({static_cast<float>(random.Int(0, 255))}, {}))});
 }
 
 PoolKind AnyPoolKind(Random& random) { return random.OneOf({PoolKind::kMax, PoolKind::kAverage}); }
@@ -233,7 +290,7 @@ Values ReduceCase(Network& net) {
       {{2, random.Int(1, 30), random.Int(0, 30), Channels(random)}, {1, 2, 3, 5000}});
   const auto axes =
       random.OneOf<std::vector<int64_t>>({{0}, {1, 2}, {1, 2}, {3}, {2, 3}, {0, 1, 2, 3}});
-  return net.b.ApplyAll(Reduce{static_cast<Reduce::Fn>(random.Int(0, 2)), axes},
+  return net.b.ApplyAll(Reduce{static_cast<Reduce::Fn>(random.Int(0, 3)), axes},
                         {net.Input(random.Floats(shape, 0, 1))});
 }
 
@@ -253,26 +310,26 @@ Values LayerNormCase(Network& net) {
 
 Values MatMulCase(Network& net) {
   Random& random = net.random;
-  const int64_t depth = random.Int(0, 30);
+  const int64_t depth = random.Int(0, 30) + net.extra;
   const auto operand = [&](int64_t rows, int64_t columns) {
     Shape shape = Stretchable(random, {2, 3});
     shape.insert(shape.end(), {rows, columns});
     return net.Input(shape);
   };
   return net.b.ApplyAll(MatMul{},
-                        {operand(random.Int(1, 30), depth), operand(depth, Channels(random))});
+                        {operand(random.Int(1, 30) + 4 * net.extra, depth), operand(depth, Channels(random))});
 }
 
 Values AttentionCase(Network& net) {
   Random& random = net.random;
   const int64_t heads = random.Int(1, 3);
-  const int64_t queries = random.Int(1, 55);
-  const int64_t keys = Channels(random);
-  const int64_t depth = random.Int(1, 20);
+  const int64_t queries = random.Int(1, 55) + 4 * net.extra;
+  const int64_t keys = Channels(random) + net.extra;
+  const int64_t depth = random.Int(1, 20) + net.extra;
   return net.b.ApplyAll(
       Attention{0.7F},
       {net.Input({2, queries, heads, depth}), net.Input({2, keys, heads, depth}),
-       net.Input({2, keys, heads, random.Int(1, 20)}),
+       net.Input({2, keys, heads, random.Int(1, 20) + net.extra}),
        random.Flip() ? net.Input(Stretchable(random, {2, heads, queries, keys})) : Value()});
 }
 
@@ -306,7 +363,7 @@ Values RecurrentCase(Network& net) {
   const int64_t steps = random.Int(0, 6);
   const std::vector<int64_t> lengths = Lengths(random, steps);
   const int64_t batch = std::ssize(lengths);
-  const int64_t units = random.Int(1, 35);
+  const int64_t units = random.Int(1, 35) + net.extra;
   const int64_t width = op.gates() * units;
   const bool is_packed = random.Flip();
   Shape products =
@@ -391,7 +448,7 @@ Values PeakCase(Network& net) {
   const int64_t classes = random.Flip() ? Channels(random) : random.Int(300, 1200);
   const Peak op = {random.Flip()};
   if (random.Flip()) return net.b.ApplyAll(op, {net.Input(coarse({rows, classes}, random.Flip()))});
-  const int64_t depth = random.Int(1, 20);
+  const int64_t depth = random.Int(1, 20) + net.extra;
   return net.b.ApplyAll(
       op,
       {net.Input(coarse({1, rows, depth}, false)), net.b.Constant(coarse({depth, classes}, false)),
@@ -476,6 +533,20 @@ Values TransposeCase(Network& net) {
       net.b, net.Input({random.Int(1, 3), 3, random.Int(1, 90), random.Int(1, 90)}))};
 }
 
+/// A dense and then a depthwise one, with bytes between them.
+Value ThroughIntegerLayers(Network& net, Value x, const Window& window, int64_t channels) {
+  const Value step = net.b.Scalar(0.05);
+  const Value zero_point = net.b.Scalar(100);
+  x = net.b.Apply(Quantize{}, {x, net.b.Scalar(20), zero_point});
+  for (const int64_t groups : {int64_t{1}, channels}) {
+    const Shape weights = {window.y.size, window.x.size, x.dim(3).offset() / groups, channels};
+    x = net.b.Apply(IntegerLayer{window, groups, {}, true, {{}, 20, 100}},
+                    {x, net.b.Constant(Levels(net.random, weights, DType::kInt8, -128, 127)), {}, {},
+                     net.Weights({channels}, -0.003F, 0.003F), step, zero_point});
+  }
+  return net.b.Apply(Dequantize{}, {x, step, zero_point});
+}
+
 Value RandomImageStep(Network& net, Value x) {
   Random& random = net.random;
   const Shape shape = Constants(x.shape()).value();
@@ -489,7 +560,9 @@ Value RandomImageStep(Network& net, Value x) {
   };
   Window window = AnyWindow(random, false);
   window.padding = Window::Padding::kSameUpper;
-  switch (random.Int(0, 9)) {
+  switch (random.Int(0, 11)) {
+    case 10:
+    case 11: return ThroughIntegerLayers(net, x, window, channels);
     case 0: return Layer(net, Linear{}, x, {shape[3], channels})[0];
     case 1:
       return Layer(net, Conv{window, shape[3]}, x, {window.y.size, window.x.size, 1, shape[3]})[0];
@@ -535,9 +608,11 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"Conv", ConvCase},
       {"ConvTranspose", ConvTransposeCase},
       {"DecodePixels", DecodePixelsCase},
+      {"Dequantize", DequantizeCase},
       {"Expand", ExpandCase},
       {"Gather", GatherCase},
       {"GridSample", GridSampleCase},
+      {"IntegerLayer", IntegerLayerCase},
       {"Interpolate", InterpolateCase},
       {"LayerNorm", LayerNormCase},
       {"Linear", LinearCase},
@@ -549,6 +624,7 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"Pad", PadCase},
       {"Peak", PeakCase},
       {"Pool", PoolCase},
+      {"Quantize", QuantizeCase},
       {"Reduce", ReduceCase},
       {"Resize", ResizeCase},
       {"RoiAlign", RoiAlignCase},

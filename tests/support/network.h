@@ -33,6 +33,8 @@ class Network {
   Graph graph;
   GraphBuilder b{graph};
   std::vector<Tensor> inputs;
+  /// What random products add to their sizes, to be worth rounding to int16.
+  int64_t extra = 0;
 };
 
 }  // namespace proa::core::testing

@@ -28,7 +28,7 @@ class Pipeline final : public Schedule {
     }
   }
 
-  void Run(std::span<const Call> calls, std::span<double> shares) const override {
+  void Run(std::span<const Call> calls, std::span<Share> shares) const override {
     Workers& workers = calls[0].workers;
     // Raw storage, so that a short pipeline does not clear room for the longest.
     alignas(Member) std::array<std::byte, kMaxMembers * sizeof(Member)> storage;
@@ -53,7 +53,11 @@ class Pipeline final : public Schedule {
       } else if (groups[i].any()) {
         const Stopwatch stopwatch(!shares.empty());
         members[i].kernel->RunWhole(members[i].images, members[i].traits, workers);
-        if (!shares.empty()) shares[i] += stopwatch.Seconds() * workers.threads();
+        if (!shares.empty()) shares[i].time += stopwatch.Seconds() * workers.threads();
+      }
+      const int64_t tasks = shares.empty() ? 0 : workers.TakeMostTasks();
+      for (size_t member = 0; member < shares.size(); ++member) {
+        if (groups[i][member]) shares[member].tasks = tasks;
       }
     }
   }
@@ -71,7 +75,8 @@ class Pipeline final : public Schedule {
     Slots slots;
     for (size_t i = 0; i + 1 < members.size(); ++i) {
       if (groups[i].none()) continue;
-      slots.Take(i, members[i].images.output.batch * members[i].images.output.batch_stride);
+      const Image& image = members[i].images.output;
+      slots.Take(i, image.FloatsFor(image.batch * image.batch_stride));
       for (size_t earlier = 0; earlier < i; ++earlier) {
         if (groups[earlier].any() && groups[i][members[earlier].reader]) slots.Free(earlier);
       }

@@ -10,25 +10,22 @@ namespace proa::core::cpu {
 namespace {
 
 /// Rows start on cache lines, and an odd number of them apart so that they fall in different sets.
-int64_t RowStride(int64_t columns, int64_t channels) {
-  return (CeilDiv(columns * channels, kLineFloats) | 1) * kLineFloats;
+int64_t RowFloats(const Image& image, const Region& region) {
+  return (CeilDiv(image.FloatsFor(region.columns.size() * image.channels), kLineFloats) | 1) *
+         kLineFloats;
 }
 
-/// `image`, as if only `region` of it existed, at `memory`.
-Image WindowOf(Image image, const Region& region, float* memory) {
-  image.batch_stride = 0;
-  image.row_stride = RowStride(region.columns.size(), image.channels);
-  image.data =
-      memory - (region.rows.begin * image.row_stride + region.columns.begin * image.channels);
-  return image;
+Image PaddedWindowOf(const Image& image, const Region& region, float* memory) {
+  const int64_t row_bytes = RowFloats(image, region) * int64_t{sizeof(float)};
+  return WindowOf(image, region, row_bytes / image.element_bytes, memory);
 }
 
 void CopyRegion(const Image& from, const Image& to, const Region& region) {
   if (region.empty()) return;
-  for (int64_t row = region.rows.begin; row < region.rows.end; ++row) {
-    std::copy_n(from.Pixel(0, row, region.columns.begin), region.columns.size() * from.channels,
-                to.Pixel(0, row, region.columns.begin));
-  }
+  const int64_t bytes = region.columns.size() * from.channels * from.element_bytes;
+  for (int64_t row = region.rows.begin; row < region.rows.end; ++row)
+    std::copy_n(from.Bytes(0, row, region.columns.begin), bytes,
+                to.Bytes(0, row, region.columns.begin));
 }
 
 class Slider {
@@ -40,7 +37,7 @@ class Slider {
   int64_t scratch_floats() const { return scratch_floats_; }
 
   /// If `follows`, `scratch` is as the tile before this one left it.
-  void Compute(int64_t tile, bool follows, float* scratch, std::span<double> shares) const {
+  void Compute(int64_t tile, bool follows, float* scratch, std::span<Share> shares) const {
     const int64_t step = tile % tiling_.steps();
     const int64_t strip = tile / tiling_.steps() % tiling_.strips();
     const Step work =
@@ -59,7 +56,7 @@ class Slider {
       const bool is_inner = i != group_->root;
       if (is_inner) {
         images.output = windows[i] =
-            WindowOf(images.output, work.needed[i], scratch + window_offsets_[i]);
+            PaddedWindowOf(images.output, work.needed[i], scratch + window_offsets_[i]);
         Region old = work.needed[i];
         tiling_.Along(old).end = tiling_.Along(work.fresh[i]).begin;
         CopyRegion(Kept(i, old, scratch), windows[i], old);
@@ -68,7 +65,7 @@ class Slider {
         member.kernel->Compute(images, work.fresh[i], scratch);
         if (is_inner) Keep(i, windows[i], work.needed[i], scratch);
       }
-      if (!shares.empty()) std::atomic_ref(shares[i]) += stopwatch.Seconds();
+      if (!shares.empty()) std::atomic_ref(shares[i].time) += stopwatch.Seconds();
     }
   }
 
@@ -101,7 +98,7 @@ class Slider {
   /// The store for the last positions of a member's value, up to the end of `region`.
   Image Kept(size_t i, Region region, float* scratch) const {
     tiling_.Along(region).begin = tiling_.Along(region).end - kept_[i];
-    return WindowOf(group_->members[i].images.output, region, scratch + kept_offsets_[i]);
+    return PaddedWindowOf(group_->members[i].images.output, region, scratch + kept_offsets_[i]);
   }
 
   void Keep(size_t i, const Image& window, Region region, float* scratch) const {
@@ -133,8 +130,7 @@ class Slider {
     }
 
     const auto floats_of = [&](size_t i, const Region& region) {
-      return region.rows.size() *
-             RowStride(region.columns.size(), group_->members[i].images.output.channels);
+      return region.rows.size() * RowFloats(group_->members[i].images.output, region);
     };
     Slots slots;
     for (size_t i = 0; i <= group_->root; ++i) {
@@ -168,7 +164,7 @@ class Slider {
 
 }  // namespace
 
-void RunDepthFirst(const Group& group, Workers& workers, std::span<double> shares) {
+void RunDepthFirst(const Group& group, Workers& workers, std::span<Share> shares) {
   const Tiling tiling(group, workers);
   const Slider slider(group, tiling);
   // Work that is worth only one thread is a single task.

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "cpu/pipeline/tiling.h"
+#include "runtime/lowering.h"
 
 namespace proa::core::cpu {
 
@@ -10,6 +11,6 @@ namespace proa::core::cpu {
 /// inner value only ever exists as a small window in a thread's cache.
 ///
 /// Unless `shares` is empty, adds each member's thread time to it, in seconds.
-void RunDepthFirst(const Group& group, Workers& workers, std::span<double> shares);
+void RunDepthFirst(const Group& group, Workers& workers, std::span<Share> shares);
 
 }  // namespace proa::core::cpu

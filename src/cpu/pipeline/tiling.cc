@@ -31,7 +31,9 @@ double TrafficCycles(double bytes, int threads) {
 
 double Pixels(const Image& image) { return Real(image.pixels()); }
 
-double Bytes(const Image& image) { return Pixels(image) * Real(image.channels) * sizeof(float); }
+double Bytes(const Image& image) {
+  return Pixels(image) * Real(image.channels * image.element_bytes);
+}
 
 int64_t Cycles(const Member& member) {
   return member.images.output.pixels() * member.traits.cycles_per_pixel;
@@ -126,7 +128,8 @@ double Tiling::Cost(const Group& group) const {
     const double shared =
         std::max(Real(Along(regions[i]).size()) - length * step_share, 0.0) * width;
     const double computed = strip_count * length * width + cold_starts * shared;
-    const double copied_bytes = 2 * shared * Real(images.output.channels) * sizeof(float);
+    const double copied_bytes =
+        2 * shared * Real(images.output.channels * images.output.element_bytes);
     const double per_tile =
         kCallCycles + copied_bytes * kCopyCycles + Real(traits.weight_bytes) * kWeightCycles;
     return computed * Real(traits.cycles_per_pixel) + count * per_tile;

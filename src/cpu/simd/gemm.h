@@ -8,8 +8,33 @@
 
 namespace proa::core::cpu {
 
+/// What each 32-bit word of a product's operands holds. Pointers to words are float pointers.
+enum class Terms : uint8_t {
+  kFloat,
+  /// Two int16.
+  kPairs,
+  /// Four bytes: unsigned on the left, and signed on the right.
+  kQuads,
+};
+
+constexpr int64_t TermsPerWord(Terms terms) { return int64_t{1} << static_cast<int>(terms); }
+
+/// The rows that a panel starts with, before those of its terms. A float one has only the first.
+enum HeaderRow : uint8_t {
+  kBiasRow,
+  /// What 1 stands for in each column.
+  kStepRow,
+  /// For quads, each column's sum as int32.
+  kSumRow,
+  kIntegerHeaderRows,
+};
+
+constexpr int64_t HeaderRows(Terms terms) {
+  return terms == Terms::kFloat ? 1 : int{kIntegerHeaderRows};
+}
+
 /// Where the terms of a left row lie, from its pointer on: `lines` of `runs` of `length` adjacent
-/// floats. A convolution's window is such a row, so it is read in place.
+/// words. A convolution's window is such a row, so it is read in place.
 struct RowLayout {
   int64_t length = 0;
   int64_t runs = 1;
@@ -35,12 +60,22 @@ struct PanelProduct {
   const float* const* residual;
   int64_t rows;
   RowLayout layout;
-  /// The bias and then a row per term, each padded to whole vectors.
+  /// The header and then a row per word, each padded to whole vectors.
   const float* panel;
   /// The columns of the output and the residual that the panel gives.
   Range columns;
   /// Only a cheap activation is applied.
   const Epilogue* epilogue;
+  /// For integers, what 1 stands for in each left row. It has spare entries too.
+  const float* steps = nullptr;
+  /// For quads, the byte that stands for 0 on the left.
+  int32_t zero_point = 0;
+};
+
+struct PanelRoutines {
+  void (*multiply)(const PanelProduct& product);
+  /// For one row, and GemmRoutines::lone_row_panels panels of the full width in a row.
+  void (*multiply_lone_row)(const PanelProduct& product);
 };
 
 struct GemmRoutines {
@@ -49,9 +84,7 @@ struct GemmRoutines {
   int64_t panel_vectors;
   int64_t lone_row_panels;
 
-  void (*multiply)(const PanelProduct& product);
-  /// For one row, and `lone_row_panels` panels of the full width that follow one another.
-  void (*multiply_lone_row)(const PanelProduct& product);
+  PanelRoutines floats;
   /// Copies a strided matrix into rows that are padded with zeros to whole vectors.
   void (*pack)(const float* from, int64_t rows, int64_t row_stride, int64_t columns,
                int64_t column_stride, float* to);
@@ -61,6 +94,9 @@ struct GemmRoutines {
 };
 
 const GemmRoutines& GemmFor(Isa isa);
+
+/// Null for quads where pairs are faster.
+const PanelRoutines* IntegerGemmFor(Isa isa, Terms terms);
 
 /// Whether kernels apply an activation while their sums are still in registers.
 inline bool IsCheap(const Unary& op) {

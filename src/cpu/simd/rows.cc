@@ -54,6 +54,11 @@ float ReduceRow(PoolKind kind, const float* x, int64_t count) {
   return kind == PoolKind::kMax ? MaxOf(count, element) : SumOf(count, element);
 }
 
+float LeastOfRow(const float* x, int64_t count) {
+  return -MaxOf(count, [x](int64_t i, auto access)
+                           PROA_VECTOR_LAMBDA { return hn::Neg(access.Load(x + i)); });
+}
+
 /// The first element for which `test` holds, or `count`.
 HWY_INLINE int64_t Find(const float* x, int64_t count, const auto& test) {
   int64_t i = 0;
@@ -116,7 +121,7 @@ void LayerNormRow(const float* x, const float* scale, const float* bias, float e
   });
 }
 
-constexpr RowRoutines kRoutines = {ReduceRow, PeakOfRow, SoftmaxRow, LayerNormRow};
+constexpr RowRoutines kRoutines = {ReduceRow, LeastOfRow, PeakOfRow, SoftmaxRow, LayerNormRow};
 
 }  // namespace
 }  // namespace proa::core::cpu::HWY_NAMESPACE

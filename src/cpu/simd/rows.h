@@ -19,6 +19,7 @@ struct RowPeak {
 struct RowRoutines {
   /// The maximum, or the sum.
   float (*reduce)(PoolKind kind, const float* x, int64_t count);
+  float (*least)(const float* x, int64_t count);
   RowPeak (*peak)(const float* x, int64_t count, bool with_total);
   /// softmax(scale * x + mask). The mask may be null.
   void (*softmax)(const float* x, float scale, const float* mask, float* y, int64_t count);

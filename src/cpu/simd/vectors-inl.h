@@ -86,6 +86,14 @@ HWY_INLINE Vector Clamp(Vector x, Vector low, Vector high) {
 #endif
 }
 
+/// x * factor, which must be less than 2^22 in size, rounded to even. Adding 1.5 * 2^23 leaves that
+/// in the low bits.
+HWY_INLINE auto NearestWords(Vector x, Vector factor) {
+  constexpr hn::RebindToSigned<Floats> kWords;
+  const Vector shifter = Splat(0x1.8p23F);
+  return hn::Sub(hn::BitCast(kWords, hn::MulAdd(x, factor, shifter)), hn::BitCast(kWords, shifter));
+}
+
 /// Calls `use` with a clamp or a gate as a function of a vector, and does nothing for any other.
 /// These need so few registers that a kernel applies them before it stores its sums.
 HWY_INLINE void WithCheapActivation(const Unary& op, const auto& use) {

@@ -5,6 +5,7 @@
 #include "formats/onnx/converters.h"
 #include "ops/compose_layers.h"
 #include "ops/compose_pixels.h"
+#include "ops/compose_quantization.h"
 #include "ops/compose_resampling.h"
 
 // Operators that slide a window over a signal, an image or a volume.
@@ -106,9 +107,12 @@ Pool ReadPool(Site& op, PoolKind kind) {
 
 void ConvertMaxPool(Site& op, GraphBuilder& b) {
   const Windows windows = ReadPoolWindows(op);
-  const Value x = ToChannelsLast(b, op.Input(0));
-  const Value y = Pooled(b, x, ReadPool(op, PoolKind::kMax), windows);
-  op.SetOutput(ToChannelsFirst(b, y));
+  // Bytes are pooled as levels, so that the quantized layers on either side need no cast.
+  const DType dtype = op.Input(0).dtype();
+  const bool is_byte = SizeOf(dtype) == 1;
+  const Value x = ToChannelsLast(b, is_byte ? LevelsOf(b, op.Input(0)) : op.Input(0));
+  const Value y = ToChannelsFirst(b, Pooled(b, x, ReadPool(op, PoolKind::kMax), windows));
+  op.SetOutput(is_byte ? LevelsAs(b, y, dtype) : y);
   const bool column_major = op.Flag("storage_order");
   if (op.outputs().size() < 2) return;
 

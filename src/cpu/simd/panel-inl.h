@@ -1,0 +1,135 @@
+// The register tiles of every matrix product. An `Arithmetic` tells what their sums are:
+//   kTerms
+//   kScratchRegisters                 what Add needs besides its operands
+//   Start(product, header)            `header(row)` gives that row's vector for the sum's columns
+//   Add(sum, left, right)
+//   Finish(sum, product, row, header) the sum as float32, with its bias
+#if defined(PROA_CPU_SIMD_PANEL_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef PROA_CPU_SIMD_PANEL_INL_H
+#undef PROA_CPU_SIMD_PANEL_INL_H
+#else
+#define PROA_CPU_SIMD_PANEL_INL_H
+#endif
+
+#include <algorithm>
+
+#include "cpu/simd/gemm.h"
+#include "cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace proa::core::cpu::HWY_NAMESPACE {
+
+inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 3;
+
+/// A lone row takes several panels at once, since it needs this many sums to hide their latency.
+inline constexpr int kLoneRowVectors = RoundUp(8, kPanelVectors);
+
+template <class Arithmetic>
+class PanelMultiplier {
+ public:
+  template <int kVectors = kPanelVectors>
+  static void Multiply(const PanelProduct& p) {
+    const int64_t in_last = p.columns.size() - (kVectors - 1) * kLanes;
+    if (in_last == kLanes) {
+      MultiplyRows<kVectors>(p, Whole{});
+    } else if (in_last > 0) {
+      MultiplyRows<kVectors>(p, Partial{static_cast<size_t>(in_last)});
+    } else if constexpr (kVectors > 1) {
+      Multiply<kVectors - 1>(p);
+    }
+  }
+
+  static void MultiplyLoneRow(const PanelProduct& p) {
+    MultiplyTile<1, kLoneRowVectors>(p, 0, Whole{});
+  }
+
+ private:
+  template <int kVectors, class Last>
+  static void MultiplyRows(const PanelProduct& p, Last last) {
+    // As many rows as leave registers for a row of the panel and a broadcast. More than 8 would
+    // spill their pointers on x86.
+    constexpr int kFree = kRegisters - kVectors - 1 - Arithmetic::kScratchRegisters;
+    constexpr int kRows = std::min(8, std::min(kFree, kRegisters * 3 / 4) / kVectors);
+    static_assert(kRows <= PanelProduct::kSpareRows);
+    int64_t row = 0;
+    if (p.rows > kRows / 2) row = MultiplyTiles<kRows, kVectors>(p, row, kRows / 2, last);
+    if (p.rows - row > 1) row = MultiplyTiles<kRows / 2, kVectors>(p, row, 1, last);
+    if (p.rows - row > 0) MultiplyTiles<1, kVectors>(p, row, 0, last);
+  }
+
+  /// Computes whole tiles from `row` on, while more than `keep` rows remain. The last may run into
+  /// the spare rows, where it repeats the same stores.
+  template <int kRows, int kVectors, class Last>
+  static HWY_NOINLINE int64_t MultiplyTiles(const PanelProduct& p, int64_t row, int64_t keep,
+                                            Last last) {
+    for (; p.rows - row > keep; row += kRows) MultiplyTile<kRows, kVectors>(p, row, last);
+    return row;
+  }
+
+  template <int kRows, int kVectors, class Last>
+  static HWY_INLINE void MultiplyTile(const PanelProduct& p, int64_t row, Last last) {
+    constexpr int64_t kWidth = std::min(kVectors, kPanelVectors) * kLanes;
+    constexpr int64_t kHeaderRows = HeaderRows(Arithmetic::kTerms);
+    const int64_t panel_floats = kWidth * (p.layout.depth() + kHeaderRows);
+    const auto vector_of = [&](const float* panel_row, int j) PROA_VECTOR_LAMBDA {
+      return hn::Load(kFloats,
+                      panel_row + j / kPanelVectors * panel_floats + j % kPanelVectors * kLanes);
+    };
+    Tile<kRows, kVectors> sums;
+    sums.ForEach([&](int, int j, Vector& sum) PROA_VECTOR_LAMBDA {
+      sum = Arithmetic::Start(
+          p, [&](HeaderRow i) PROA_VECTOR_LAMBDA { return vector_of(p.panel + i * kWidth, j); });
+    });
+    const float* panel = p.panel + (kHeaderRows - 1) * kWidth;
+    const float* const* left = p.left + row;
+    for (int64_t line = 0; line < p.layout.lines; ++line) {
+      for (int64_t run = 0; run < p.layout.runs; ++run) {
+        int64_t k = line * p.layout.line_stride + run * p.layout.run_stride;
+        for (const int64_t end = k + p.layout.length; k != end; ++k) {
+          panel += kWidth;
+          sums.ForEach([&](int i, int j, Vector& sum) PROA_VECTOR_LAMBDA {
+            sum = Arithmetic::Add(sum, Splat(left[i][k]), vector_of(panel, j));
+          });
+        }
+      }
+    }
+    sums.ForEach([&](int own, int j, Vector& sum) PROA_VECTOR_LAMBDA {
+      sum = Arithmetic::Finish(sum, p, row + own, [&](HeaderRow i) PROA_VECTOR_LAMBDA {
+        return vector_of(p.panel + i * kWidth, j);
+      });
+    });
+    Store(sums, p, row, last);
+  }
+
+  template <int kRows, int kVectors, class Last>
+  static HWY_INLINE void Store(Tile<kRows, kVectors>& sums, const PanelProduct& p, int64_t row,
+                               Last last) {
+    const int64_t first = p.columns.begin;
+    const auto add_residual = [&]() PROA_VECTOR_LAMBDA {
+      sums.ForEach([&](int i, int j, Vector& sum) PROA_VECTOR_LAMBDA {
+        const float* from = p.residual[row + i] + first + j * kLanes;
+        sum = hn::Add(sum, j + 1 < kVectors ? Whole{}.Load(from) : last.Load(from));
+      });
+    };
+    if (p.residual != nullptr && !p.epilogue->residual_last) add_residual();
+    sums.ActivateIfCheap(p.epilogue->activation);
+    if (p.residual != nullptr && p.epilogue->residual_last) add_residual();
+    float* const* out = p.out + row;
+    PROA_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      float* to = out[i] + first;
+      PROA_UNROLL
+      for (int j = 0; j + 1 < kVectors; ++j) Whole{}.Store(sums.at[i][j], to + j * kLanes);
+      last.Store(sums.at[i][kVectors - 1], to + (kVectors - 1) * kLanes);
+    }
+  }
+};
+
+template <class Arithmetic>
+inline constexpr PanelRoutines kPanelRoutines = {PanelMultiplier<Arithmetic>::template Multiply<>,
+                                                 PanelMultiplier<Arithmetic>::MultiplyLoneRow};
+
+}  // namespace proa::core::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
