@@ -47,8 +47,14 @@ endfunction()
 
 find_program(PROA_CCACHE ccache)
 if(PROA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Paths into the build folder are hashed as relative ones, so that build folders share results.
+  # Paths under this folder are hashed as relative ones, so that builds and clones share results.
+  cmake_path(IS_PREFIX CMAKE_SOURCE_DIR ${CMAKE_BINARY_DIR} builds_inside_source)
+  if(builds_inside_source)
+    set(ccache_base ${CMAKE_SOURCE_DIR})
+  else()
+    set(ccache_base ${CMAKE_BINARY_DIR})
+  endif()
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR}
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${ccache_base}
       CCACHE_SLOPPINESS=pch_defines,time_macros ${PROA_CCACHE})
 endif()
