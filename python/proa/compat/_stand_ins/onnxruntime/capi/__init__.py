@@ -1,0 +1,1 @@
+"""The module from which programs import ONNX Runtime's exceptions."""
