@@ -37,11 +37,20 @@ add_library(proa SHARED)
 add_library(proa::proa ALIAS proa)
 list(TRANSFORM PROA_ROOMS PREPEND proa_ OUTPUT_VARIABLE room_libraries)
 target_link_libraries(proa PRIVATE ${room_libraries})
-file(GLOB public_headers CONFIGURE_DEPENDS include/proa/*.h)
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/proa/*.h)
 target_sources(proa PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${public_headers})
 target_compile_features(proa PUBLIC cxx_std_20)
 target_link_options(proa PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(proa PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+# For programs written against Paddle's C++ API, which keep their own language standard.
+add_library(proa_paddle_inference INTERFACE)
+add_library(proa::paddle_inference ALIAS proa_paddle_inference)
+set_target_properties(proa_paddle_inference PROPERTIES EXPORT_NAME paddle_inference)
+target_link_libraries(proa_paddle_inference INTERFACE $<LINK_ONLY:proa>)
+target_include_directories(proa_paddle_inference INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/proa/compat>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/proa/compat>)
 
 # The libraries that libproa opens on demand.
 add_custom_target(proa_back_ends)

@@ -14,7 +14,7 @@ else()
   # Before 1.0, any minor version may change the ABI.
   set_target_properties(proa PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-  install(TARGETS proa EXPORT proa FILE_SET HEADERS)
+  install(TARGETS proa proa_paddle_inference EXPORT proa FILE_SET HEADERS)
   install(EXPORT proa NAMESPACE proa:: FILE proaConfig.cmake DESTINATION ${package_folder})
   include(CMakePackageConfigHelpers)
   write_basic_package_version_file(proaConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -38,3 +38,8 @@ foreach(room IN LISTS PROA_ROOMS)
       ENVIRONMENT PROA_CUDA_LIBRARY=$<TARGET_FILE:proa_cuda_emulator>)
   endif()
 endforeach()
+
+# A Python test builds this against an installation. Here it is compiled for the linter's sake.
+add_library(paddle_program OBJECT compat/segment.cc)
+target_include_directories(paddle_program PRIVATE ../include/proa/compat)
+target_compile_options(paddle_program PRIVATE -O0)

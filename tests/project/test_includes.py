@@ -45,7 +45,9 @@ def test_an_interface_uses_only_the_public_headers(folder):
 
 
 def test_public_headers_need_only_the_standard_library():
-    paths = {path for _, path in includes("include")}
-    assert [
-        path for path in paths if not re.fullmatch(r"proa/\w+\.h|[a-z_]+|std\w+\.h", path)
-    ] == []
+    def is_public(file, path):
+        places = (ROOT / "include" / path, file.parent / path)
+        return any(p.is_file() and p.resolve().is_relative_to(ROOT / "include") for p in places)
+
+    foreign = {path for file, path in includes("include") if not is_public(file, path)}
+    assert [path for path in foreign if not re.fullmatch(r"[a-z_]+|std\w+\.h", path)] == []
