@@ -10,6 +10,7 @@ import numpy as np
 from proa import _core
 from proa._device import DeviceArray, stream_handle
 from proa._errors import InputError
+from proa._hub import local_path
 from proa._info import Binding, TensorInfo
 from proa._options import Pixels, native_options
 from proa._paths import StrPath, encode_path
@@ -170,7 +171,8 @@ def load(
 
     Args:
         model: The model's folder, any one of its files, or the bytes of its program. The content
-            tells the format.
+            tells the format. "hf://OWNER/NAME[@REVISION][/PATH]" downloads it from the Hugging
+            Face hub, once.
         params: The weights of a Paddle program that is given as bytes.
         threads: Threads per run. By default, the physical cores that the process may use.
         precision: "fp32" or, on a GPU, "tf32" or "fp16".
@@ -204,7 +206,7 @@ def load(
         return Engine(_core.load_bytes(bytes(model), bytes(params or b""), options))
     if params is not None:
         raise InputError("params goes with a model given as bytes; a path finds its own weights")
-    return Engine(_core.load_path(encode_path(model), options))
+    return Engine(_core.load_path(encode_path(local_path(model)), options))
 
 
 def instruction_sets() -> list[str]:
