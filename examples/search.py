@@ -12,6 +12,7 @@ from tokenizers import Padding, Tokenizer, Truncation
 
 import hub
 import proa
+from sentences import read_sentences
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 # The length that the model's authors cut their inputs to.
@@ -58,16 +59,6 @@ class Embedder:
         )
         total = outputs["last_hidden_state"].sum(axis=1, where=mask[..., None] == 1)
         return np.asarray(total / np.linalg.norm(total, axis=1, keepdims=True))
-
-
-def read_sentences(file: Path) -> list[str]:
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{file} is not UTF-8 text: {error}") from error
-    if not (sentences := [line.strip() for line in lines if line.strip()]):
-        raise ValueError(f"{file} holds no sentences")
-    return sentences
 
 
 def search(options: argparse.Namespace) -> None:

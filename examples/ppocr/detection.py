@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import proa
+from pictures import Box, Pixels
 from ppocr.models import Model
-from ppocr.pictures import Box, Pixels
 
 # The network halves its input five times.
 STRIDE = 32

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import proa
-from ppocr.models import SETTINGS_FILE, Model
-from ppocr.pictures import Box, Pixels
+import settings
+from pictures import Box, Pixels
+from ppocr.models import Model
 
 # For a model that says nothing of its own. It has been 48 since PP-OCRv3.
 DEFAULT_HEIGHT = 48
@@ -89,7 +90,7 @@ def _characters(model: Model, engine: proa.Engine, dictionary: Path | None) -> l
     if embedded := engine.metadata.get("character"):
         return _lines(embedded)
     raise ValueError(
-        f"{model.path} has no dictionary in its metadata or in an {SETTINGS_FILE}; "
+        f"{model.path} has no dictionary in its metadata or in an {settings.FILE}; "
         "name one with --dictionary"
     )
 

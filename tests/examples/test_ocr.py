@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 import ocr
 from bench.zoo import models
-from ppocr.pictures import SAMPLE_LINES
+from pictures import SAMPLE_LINES
 
 PAGE_LINES = [
     "ACKNOWLEDGEMENTS",
@@ -87,6 +87,24 @@ def test_reads_a_photograph_of_a_page(read, shared_models):
 
 def test_reads_its_own_sample(read):
     assert read() == list(SAMPLE_LINES)
+
+
+def test_reads_a_folder_and_goes_on_past_a_bad_picture(command, tmp_path):
+    folder = tmp_path / "pages"
+    folder.mkdir()
+    assert "holds no pictures" in command(folder)[1].err
+    sign().save(folder / "a.png")
+    (folder / "b.jpg").write_text("not a picture")
+    sign(words=[("Anchor", 30, 30)]).save(folder / "c.JPG")
+    (folder / "notes.txt").touch()
+
+    status, output = command(folder)
+
+    lines = [line.split()[::2] for line in output.out.splitlines()]
+    assert (status, lines) == (1, [["a.png", WORD], ["c.JPG", "Anchor"]])
+    assert "b.jpg: cannot identify image file" in output.err
+    assert "3/3" in output.err
+    assert {file.name for file in (tmp_path / "boxes").iterdir()} == {"a.png.png", "c.JPG.png"}
 
 
 def test_draws_a_box_close_around_the_text(read, saved, tmp_path):

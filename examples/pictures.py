@@ -25,6 +25,16 @@ SAMPLE_LINES = (
 )
 
 
+def pictures_in(folder: Path) -> list[Path]:
+    """The files that are named like pictures, in order."""
+    readable = {
+        suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN
+    }
+    if not (files := sorted(file for file in folder.iterdir() if file.suffix.lower() in readable)):
+        raise ValueError(f"{folder} holds no pictures")
+    return files
+
+
 def read_picture(path: Path) -> Image.Image:
     """Returns the picture as a viewer shows it: upright, opaque and in RGB."""
     with Image.open(path) as stored:
