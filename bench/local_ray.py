@@ -23,8 +23,12 @@ def local_cluster(nodes: int) -> Iterator[None]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         variables = {
             "HOME": home,
+            # A node times out if each of its many processes has to compile Ray's modules.
+            "PYTHONDONTWRITEBYTECODE": "",
             "RAY_TMPDIR": home,
             "RAY_USAGE_STATS_ENABLED": "0",
+            # Otherwise it sends one report, to say that they are off.
+            "RAY_USAGE_STATS_REPORT_URL": "",
             # Despite its name, this keeps Ray on loopback anywhere. Ray reads it on import.
             ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",
         }

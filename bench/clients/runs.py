@@ -77,6 +77,7 @@ def read(client: str, folder: Path, pages: Sequence[Path], *, on_proa: bool) -> 
             **os.environ,
             **_OFFLINE,
             "HOME": home,
+            "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": str(Path(proa.__file__).parents[1]) if on_proa else "",
         }
         start = perf_counter()
