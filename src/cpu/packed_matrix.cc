@@ -14,18 +14,15 @@ int64_t RoundingCycles(Isa isa, int64_t depth) { return 24 + 3 * depth / GemmFor
 
 /// Turns the sum of squares of each term's weights into a factor for its left operand.
 ///
-/// The error of a rounded sum is in proportion to the product of the two norms. A term with large
-/// weights thus spoils all others, and so does one with large inputs, which a trained network gives
-/// small weights. Both are helped by moving some of each term's size from its weights to its input.
+/// The error of a rounded sum is in proportion to the product of the two norms, so one large input
+/// costs all others their precision. Such an input tends to have small weights, and here hands some
+/// of its size to them. The reverse, for large weights, makes real models worse.
 void Balance(std::span<float> terms) {
-  constexpr float kMostFactor = 16;
+  constexpr float kLeastFactor = 1.0F / 16;
   const float mean = std::reduce(terms.begin(), terms.end()) / static_cast<float>(terms.size());
-  static const float kPower = getenv("PW") ? atof(getenv("PW")) : 0.25F;
-  for (float& term : terms) {
-    term = std::isnormal(mean)
-               ? std::clamp(std::pow(term / mean, kPower), 1 / kMostFactor, kMostFactor)
-               : 1;
-  }
+  for (float& term : terms)
+    term =
+        std::isnormal(mean) ? std::clamp(std::sqrt(std::sqrt(term / mean)), kLeastFactor, 1.0F) : 1;
 }
 
 }  // namespace

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
+#include "cpu/window_tiles.h"
+
 namespace proa::core::cpu {
 namespace {
-
-// A tile fills a block of the product. It is wider than high, since rows are what is contiguous.
-constexpr int64_t kTileColumns = 48;
-
-int64_t TileRows(int64_t columns) { return Gemm::kBlockRows / columns; }
 
 /// Copies some rows and columns of one item to `memory`, with zeros where they leave the image.
 Image PaddedCopy(const Image& input, int64_t item, Range rows, Range columns, float* memory) {
@@ -52,35 +49,13 @@ int64_t WindowProduct::channel_blocks() const {
 }
 
 int64_t WindowProduct::ScratchFloats(const Window& window, const Images& images) const {
-  // The narrowest tiles are the tallest, so the largest patch is found by trying each width.
-  const auto span = [](const WindowAxis& axis, int64_t outputs) {
-    return axis.Sources({0, outputs}).size();
-  };
-  int64_t pixels = 0;
-  for (int64_t columns = 1; columns <= std::min(kTileColumns, images.output.width); ++columns) {
-    const int64_t rows = std::min(TileRows(columns), images.output.height);
-    pixels = std::max(pixels, CheckedMul(span(window.y, rows), span(window.x, columns)));
-  }
-  return product_floats_ + CheckedMul(pixels, images.input().channels);
+  return product_floats_ +
+         CheckedMul(MostPixelsUnderTile(window, images.output), images.input().channels);
 }
 
 void WindowProduct::Compute(const Window& window, const Images& images, const Region& region,
                             float* scratch) const {
-  const int64_t across = CeilDiv(region.columns.size(), kTileColumns);
-  const int64_t down =
-      CeilDiv(region.rows.size(), TileRows(CeilDiv(region.columns.size(), across)));
-  for (int64_t item = region.batch.begin; item < region.batch.end; ++item) {
-    for (int64_t i = 0; i < down; ++i) {
-      for (int64_t j = 0; j < across; ++j) {
-        ComputeTile(window, images,
-                    {{item, item + 1},
-                     region.rows.Part(i, down),
-                     region.columns.Part(j, across),
-                     region.blocks},
-                    scratch);
-      }
-    }
-  }
+  ForWindowTiles(region, [&](const Region& tile) { ComputeTile(window, images, tile, scratch); });
 }
 
 void WindowProduct::ComputeTile(const Window& window, const Images& images, const Region& tile,

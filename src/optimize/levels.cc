@@ -103,6 +103,19 @@ Value FoldStep(Value root, GraphBuilder& b) {
   return b.Apply(Dequantize{}, std::move(operands));
 }
 
+/// Quantizes a model's input once it is channels-last, so that its bytes reach the first layer.
+Value TransposeFirst(Value root, GraphBuilder& b) {
+  if (ProducedBy<Transpose>(root) == nullptr) return {};
+  const Value reals = OperandOf(root);
+  if (ProducedBy<Dequantize>(reals) == nullptr || !reals.HasSoleUse()) return {};
+  const Value bytes = OperandOf(reals);
+  if (ProducedBy<Quantize>(bytes) == nullptr || !bytes.HasSoleUse()) return {};
+  Value x = b.Apply(root.producer()->op, {OperandOf(bytes)});
+  for (const Value step : {bytes, reals})
+    x = b.Apply(step.producer()->op, {x, OperandOf(step, 1), OperandOf(step, 2)});
+  return x;
+}
+
 /// The layer that gives `sums`, if it does nothing but weigh dequantized bytes.
 std::optional<Layer> BareLayerOnBytes(Value sums) {
   std::optional<Layer> layer = Layer::Absorbable(sums);
@@ -173,6 +186,7 @@ Rules LevelRules() {
       {"cast as dequantize", CastAsDequantize},
       {"fold zero point", FoldZeroPoint},
       {"fold step", FoldStep},
+      {"transpose first", TransposeFirst},
       {"scale input instead", ScaleInputInstead},
       {"separate steps", SeparateSteps},
       {"cancel requantization", CancelRequantization},

@@ -4,6 +4,11 @@
 #include <cstring>
 
 namespace proa::core::cpu {
+namespace {
+
+int64_t ChannelsOf(const View& weights) { return weights.shape[weights.rank() - 2]; }
+
+}  // namespace
 
 /// Calls `visit(level, packed level, its column's sum)` for each weight.
 void PackedLevels::ForLevels(const View& weights, const auto& visit) const {
@@ -15,9 +20,10 @@ void PackedLevels::ForLevels(const View& weights, const auto& visit) const {
       auto* sums = reinterpret_cast<int32_t*>(panel + kSumRow * width);
       for (int64_t k = 0; k < depth; ++k) {
         Level* row = levels + k * stride + first_column_ + columns.begin;
-        Packed* packed =
-            reinterpret_cast<Packed*>(panel + (kIntegerHeaderRows + k / kPerWord) * width) +
-            k % kPerWord;
+        const int64_t channel = k % ChannelsOf(weights);
+        const int64_t word = k / ChannelsOf(weights) * words_per_tap_ + channel / kPerWord;
+        Packed* packed = reinterpret_cast<Packed*>(panel + (kIntegerHeaderRows + word) * width) +
+                         channel % kPerWord;
         for (int64_t i = 0; i < columns.size(); ++i) visit(row[i], packed[i * kPerWord], sums[i]);
       }
     });
@@ -36,8 +42,11 @@ PackedLevels::PackedLevels(Isa isa, const View& weights, Range columns, const fl
     : terms_(weights.dtype == DType::kInt8 && IntegerGemmFor(isa, Terms::kQuads) != nullptr
                  ? Terms::kQuads
                  : Terms::kPairs),
+      words_per_tap_(CeilDiv(ChannelsOf(weights), TermsPerWord(terms_))),
       first_column_(columns.begin),
-      panels_(isa, terms_, weights.rows(), columns.size()),
+      panels_(isa, terms_,
+              weights.rows() / ChannelsOf(weights) * words_per_tap_ * TermsPerWord(terms_),
+              columns.size()),
       memory_(AllocateAligned(panels_.floats() * sizeof(float))) {
   panels_.PlaceAt(
       static_cast<float*>(std::memset(memory_.get(), 0, panels_.floats() * sizeof(float))));

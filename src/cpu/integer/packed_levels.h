@@ -6,7 +6,8 @@
 
 namespace proa::core::cpu {
 
-/// Some columns of an IntegerLayer's weights in panels, with their steps and their bias.
+/// Some columns of an IntegerLayer's weights in panels, with their steps and their bias. Each
+/// tap's channels are padded with zeros to whole words.
 class PackedLevels {
  public:
   /// `steps` and `bias` are for all columns, and the latter may be null.
@@ -16,12 +17,14 @@ class PackedLevels {
   void Unpack(const View& weights) const;
 
   Terms terms() const { return terms_; }
+  int64_t words_per_tap() const { return words_per_tap_; }
   const Panels& panels() const { return panels_; }
 
  private:
   void ForLevels(const View& weights, const auto& visit) const;
 
   Terms terms_;
+  int64_t words_per_tap_;
   int64_t first_column_;
   Panels panels_;
   std::shared_ptr<void> memory_;

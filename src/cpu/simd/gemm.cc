@@ -16,13 +16,12 @@ namespace {
 
 struct FloatArithmetic {
   static constexpr Terms kTerms = Terms::kFloat;
-  static constexpr int kScratchRegisters = 0;
 
   static HWY_INLINE Vector Start(const PanelProduct&, const auto& header) {
     return header(kBiasRow);
   }
-  static HWY_INLINE Vector Add(Vector sum, Vector left, Vector right) {
-    return hn::MulAdd(left, right, sum);
+  static HWY_INLINE Vector Add(Vector sum, Vector left, const float* right, int) {
+    return hn::MulAdd(left, hn::Load(kFloats, right), sum);
   }
   static HWY_INLINE Vector Finish(Vector sum, const PanelProduct&, int64_t, const auto&) {
     return sum;

@@ -19,10 +19,28 @@ constexpr hn::Repartition<int16_t, Floats> kHalves;
 constexpr hn::Repartition<uint8_t, Floats> kUnsignedBytes;
 constexpr hn::Repartition<int8_t, Floats> kSignedBytes;
 
+HWY_INLINE Vector AddPairs(Vector sum, Vector left, const float* weights,
+                           [[maybe_unused]] int column) {
+  auto products = hn::WidenMulPairwiseAdd(kWords, hn::BitCast(kHalves, left),
+                                          hn::BitCast(kHalves, hn::Load(kFloats, weights)));
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // Sixteen registers hold a tile and this product only if the last weights are read anew for each
+  // row. Left to itself, GCC spills sums instead, and copies each one that it adds to.
+  if (kRegisters == 16 && column == kPanelVectors - 1) {
+    asm("vpmaddwd %2, %1, %0"
+        : "=v"(products.raw)
+        : "v"(left.raw), "m"(*reinterpret_cast<const decltype(left.raw)*>(weights)));
+  }
+  asm("vpaddd %1, %0, %0" : "+v"(sum.raw) : "v"(products.raw));
+  return sum;
+#else
+  return hn::BitCast(kFloats, hn::Add(hn::BitCast(kWords, sum), products));
+#endif
+}
+
 template <Terms kOwnTerms, bool kVnni>
 struct IntegerArithmetic {
   static constexpr Terms kTerms = kOwnTerms;
-  static constexpr int kScratchRegisters = kVnni ? 0 : 1;
 
   static HWY_INLINE Vector Start(const PanelProduct& p, const auto& header) {
     if constexpr (kTerms == Terms::kPairs) return hn::Zero(kFloats);
@@ -30,20 +48,15 @@ struct IntegerArithmetic {
         kFloats, hn::Mul(hn::BitCast(kWords, header(kSumRow)), hn::Set(kWords, -p.zero_point)));
   }
 
-  static HWY_INLINE Vector Add(Vector sum, Vector left, Vector right) {
+  static HWY_INLINE Vector Add(Vector sum, Vector left, const float* weights, int column) {
+    const Vector right = hn::Load(kFloats, weights);
     // Highway has these two only together with VBMI and GFNI, which Cascade Lake lacks.
     if constexpr (kVnni && kTerms == Terms::kPairs) {
       asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
     } else if constexpr (kVnni) {
       asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
     } else if constexpr (kTerms == Terms::kPairs) {
-      const auto products =
-          hn::WidenMulPairwiseAdd(kWords, hn::BitCast(kHalves, left), hn::BitCast(kHalves, right));
-      sum = hn::BitCast(kFloats, hn::Add(hn::BitCast(kWords, sum), products));
-#if HWY_ARCH_X86
-      // Or GCC would copy each sum to another register and back.
-      asm("" : "+v"(sum.raw));
-#endif
+      sum = AddPairs(sum, left, weights, column);
     } else {
       sum = hn::BitCast(kFloats, hn::SumOfMulQuadAccumulate(
                                      kWords, hn::BitCast(kUnsignedBytes, left),

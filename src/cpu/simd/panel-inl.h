@@ -1,8 +1,7 @@
 // The register tiles of every matrix product. An `Arithmetic` tells what their sums are:
 //   kTerms
-//   kScratchRegisters                 what Add needs besides its operands
 //   Start(product, header)            `header(row)` gives that row's vector for the sum's columns
-//   Add(sum, left, right)
+//   Add(sum, left, right, column)     `right` points at the panel's vector for that column of sums
 //   Finish(sum, product, row, header) the sum as float32, with its bias
 #if defined(PROA_CPU_SIMD_PANEL_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef PROA_CPU_SIMD_PANEL_INL_H
@@ -48,8 +47,7 @@ class PanelMultiplier {
   static void MultiplyRows(const PanelProduct& p, Last last) {
     // As many rows as leave registers for a row of the panel and a broadcast. More than 8 would
     // spill their pointers on x86.
-    constexpr int kFree = kRegisters - kVectors - 1 - Arithmetic::kScratchRegisters;
-    constexpr int kRows = std::min(8, std::min(kFree, kRegisters * 3 / 4) / kVectors);
+    constexpr int kRows = std::min(8, kRegisters * 3 / 4 / kVectors);
     static_assert(kRows <= PanelProduct::kSpareRows);
     int64_t row = 0;
     if (p.rows > kRows / 2) row = MultiplyTiles<kRows, kVectors>(p, row, kRows / 2, last);
@@ -72,13 +70,13 @@ class PanelMultiplier {
     constexpr int64_t kHeaderRows = HeaderRows(Arithmetic::kTerms);
     const int64_t panel_floats = kWidth * (p.layout.depth() + kHeaderRows);
     const auto vector_of = [&](const float* panel_row, int j) PROA_VECTOR_LAMBDA {
-      return hn::Load(kFloats,
-                      panel_row + j / kPanelVectors * panel_floats + j % kPanelVectors * kLanes);
+      return panel_row + j / kPanelVectors * panel_floats + j % kPanelVectors * kLanes;
     };
     Tile<kRows, kVectors> sums;
     sums.ForEach([&](int, int j, Vector& sum) PROA_VECTOR_LAMBDA {
-      sum = Arithmetic::Start(
-          p, [&](HeaderRow i) PROA_VECTOR_LAMBDA { return vector_of(p.panel + i * kWidth, j); });
+      sum = Arithmetic::Start(p, [&](HeaderRow i) PROA_VECTOR_LAMBDA {
+        return hn::Load(kFloats, vector_of(p.panel + i * kWidth, j));
+      });
     });
     const float* panel = p.panel + (kHeaderRows - 1) * kWidth;
     const float* const* left = p.left + row;
@@ -88,14 +86,14 @@ class PanelMultiplier {
         for (const int64_t end = k + p.layout.length; k != end; ++k) {
           panel += kWidth;
           sums.ForEach([&](int i, int j, Vector& sum) PROA_VECTOR_LAMBDA {
-            sum = Arithmetic::Add(sum, Splat(left[i][k]), vector_of(panel, j));
+            sum = Arithmetic::Add(sum, Splat(left[i][k]), vector_of(panel, j), j);
           });
         }
       }
     }
     sums.ForEach([&](int own, int j, Vector& sum) PROA_VECTOR_LAMBDA {
       sum = Arithmetic::Finish(sum, p, row + own, [&](HeaderRow i) PROA_VECTOR_LAMBDA {
-        return vector_of(p.panel + i * kWidth, j);
+        return hn::Load(kFloats, vector_of(p.panel + i * kWidth, j));
       });
     });
     Store(sums, p, row, last);

@@ -110,17 +110,20 @@ bool RoundPanel(const float* panel, int64_t depth, int64_t width, const float* f
       const Vector x = hn::Mul(term(k), inverse);
       squares = hn::MulAdd(x, x, squares);
     }
-    const auto is_moderate = hn::And(hn::Gt(largest, Splat(1e-30F)), hn::Lt(largest, Splat(1e30F)));
-    if (!hn::AllTrue(kFloats, hn::And(is_moderate, hn::IsFinite(squares)))) return false;
+    if (!hn::AllTrue(kFloats, hn::And(hn::Lt(largest, Splat(1e30F)), hn::IsFinite(squares))))
+      return false;
 
     const Vector highest =
         hn::Min(Splat(INT16_MAX), hn::Div(Splat(kRightNorm), hn::Sqrt(hn::Max(squares, Splat(1)))));
-    const Vector factor = hn::Mul(highest, inverse);
+    // In two steps, since a dead channel's weights can be too small for one factor.
+    const auto level = [&](int64_t k) PROA_VECTOR_LAMBDA {
+      return NearestWords(hn::Mul(term(k), inverse), highest);
+    };
     hn::Store(hn::Load(kFloats, panel + column), kFloats, to + kBiasRow * width + column);
-    hn::Store(hn::Div(Splat(1), factor), kFloats, to + kStepRow * width + column);
+    hn::Store(hn::Div(largest, highest), kFloats, to + kStepRow * width + column);
     for (int64_t k = 0; k < depth; k += 2) {
-      const auto low = hn::And(NearestWords(term(k), factor), hn::Set(kWords, UINT16_MAX));
-      const auto high = k + 1 < depth ? NearestWords(term(k + 1), factor) : hn::Zero(kWords);
+      const auto low = hn::And(level(k), hn::Set(kWords, UINT16_MAX));
+      const auto high = k + 1 < depth ? level(k + 1) : hn::Zero(kWords);
       hn::Store(hn::BitCast(kFloats, hn::Or(low, hn::ShiftLeft<16>(high))), kFloats,
                 to + (kIntegerHeaderRows + k / 2) * width + column);
     }
