@@ -24,6 +24,9 @@ class Registration:
         self._native = None
         _ACTIVE.discard(self)
 
+    def __repr__(self) -> str:
+        return f"<proa.Registration, {'removed' if self._native is None else 'in force'}>"
+
     def __enter__(self) -> Self:
         return self
 

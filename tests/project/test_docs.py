@@ -1,6 +1,6 @@
 """The examples of README.md and docs/ run, with a small stand-in for the model that they name."""
 
-import re
+import os
 import shlex
 import sys
 
@@ -8,16 +8,11 @@ import numpy as np
 import pytest
 
 from tests import build_tree, tiny_models
-from tests.build_tree import COMMAND, ROOT, output_of
+from tests.build_tree import COMMAND, output_of
+from tests.project.pages import PAGES, blocks, hub_with_the_model
 
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    pattern = rf"^```{language}\n(.*?)^```$"
-    found = re.findall(pattern, (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
-    # The tests for a real GPU run those.
-    return [code for code in found if "import torch" not in code]
+# The tests of a cluster run this one.
+LOCAL_PAGES = [page for page in PAGES if page != "docs/cluster.md"]
 
 
 def commands(page):
@@ -39,9 +34,13 @@ def test_the_readme_shows_each_interface():
     assert commands("README.md")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+@pytest.mark.parametrize("page", [page for page in LOCAL_PAGES if blocks(page, "python")])
 def test_python_examples_run(page, folder):
-    output_of(sys.executable, "-W", "error", "-c", "\n".join(blocks(page, "python")), cwd=folder)
+    program = "\n".join(blocks(page, "python"))
+    with hub_with_the_model(folder / "cache") as variables:
+        output_of(
+            sys.executable, "-W", "error", "-c", program, cwd=folder, env=os.environ | variables
+        )
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
@@ -63,3 +62,14 @@ def test_cpp_examples_build_against_an_installation_and_run(folder):
         (folder / "main.cc").write_text(program)
         output_of("cmake", "--build", "build", "--clean-first", cwd=folder)
         output_of(folder / "build" / "app", cwd=folder)
+
+
+def test_the_c_example_builds_against_a_moved_installation_and_runs(folder):
+    prefix = build_tree.install(folder / "first").rename(folder / "moved")
+    (project,), (program,) = blocks("docs/c.md", "cmake"), blocks("docs/c.md", "c")
+    (folder / "CMakeLists.txt").write_text(project)
+    (folder / "main.c").write_text(program)
+    strict = "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror"
+    output_of("cmake", "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", strict, cwd=folder)
+    output_of("cmake", "--build", "build", cwd=folder)
+    assert output_of(folder / "build" / "app", cwd=folder) == "y starts with 0\n"

@@ -1,5 +1,6 @@
 """What users install stands alone."""
 
+import os
 import re
 import sys
 
@@ -9,8 +10,11 @@ import pytest
 import proa
 from tests import build_tree, tiny_models
 from tests.build_tree import BUILD, ROOT, output_of
+from tests.project.pages import blocks, hub_with_the_model
 
 SYSTEM_LIBRARY = r"lib(c|m|gcc_s|stdc\+\+|pthread|dl)\.so|ld-linux"
+# Inside each copy of the source, where ccache can share one build's results with the next.
+BUILD_FOLDER = "-Cbuild-dir=build/wheel"
 
 
 @pytest.fixture(scope="module")
@@ -44,24 +48,51 @@ def test_the_library_exports_only_its_own_symbols():
     listing = output_of("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "libproa.so")
     symbols = [line.split(" ", 2)[2] for line in listing.splitlines()]
     assert any(symbol.startswith("proa::Load(") for symbol in symbols)
-    ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?proa::")
+    ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?proa::|proa_\w+$")
     assert [symbol for symbol in symbols if not ours.match(symbol)] == []
 
 
-@pytest.mark.slow
-def test_pip_installs_the_package_and_the_command(tmp_path):
-    venv = tmp_path / "venv"
-    output_of(sys.executable, "-m", "venv", venv)
-    output_of(venv / "bin" / "pip", "install", ROOT)
+def installed(venv, *arguments):
+    """A new environment with what pip installs, and the names of the packages in it."""
+    output_of(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = (sys.executable, "-m", "pip", "--python", venv / "bin" / "python")
+    output_of(*pip, "install", "--no-cache-dir", *arguments)
+    return {file.name.partition("-")[0] for file in venv.glob("lib/*/site-packages/*.dist-info")}
 
+
+def assert_runs_the_readme(venv, folder):
+    (program,) = blocks("README.md", "python")
+    with hub_with_the_model(folder / "cache") as variables:
+        python = venv / "bin" / "python"
+        printed = output_of(python, "-I", "-c", program, cwd=folder, env=os.environ | variables)
+    assert printed.splitlines() == [f"{{'y': (1, 16, 48, {width})}}" for width in (320, 96, 700)]
+
+
+@pytest.mark.slow
+def test_the_sdist_gives_a_small_wheel_that_needs_only_numpy(tmp_path):
+    # This makes the sdist, and builds the wheel from that, in a folder that it then removes.
+    output_of(sys.executable, "-m", "build", BUILD_FOLDER, "--outdir", tmp_path / "dist", ROOT)
+    (wheel,) = (tmp_path / "dist").glob(f"proa-{proa.__version__}-*.whl")
+    assert wheel.stat().st_size < 15_000_000
+
+    venv = tmp_path / "venv"
+    assert installed(venv, wheel) == {"proa", "numpy"}
     (module,) = venv.glob("lib/*/site-packages/proa/_core*.so")
     assert_stands_alone(module, venv)
     assert {"py.typed", "_core.pyi"} <= {file.name for file in module.parent.iterdir()}
     assert_runs_a_model(venv / "bin" / "proa", tmp_path)
-    program = f"""
-import importlib.metadata, numpy, proa
-(y,) = proa.load({str(tiny_models.PADDLE_LINEAR)!r}).run({{"x": numpy.ones((1, 3))}}).values()
-print(importlib.metadata.version("proa"), y.tolist())
-"""
-    printed = output_of(venv / "bin" / "python", "-I", "-c", program)
-    assert printed == f"{proa.__version__} [[16.0, 29.0]]\n"
+    program = "import onnxruntime, paddle.nn; print(paddle.inference.Config.__module__)"
+    printed = output_of(venv / "bin" / "python", "-m", "proa.compat", "-c", program, cwd=tmp_path)
+    assert printed.startswith("proa.compat")
+
+    installed(venv, f"{wheel}[hub]")
+    assert_runs_the_readme(venv, tmp_path)
+
+
+@pytest.mark.slow
+def test_pip_installs_the_last_commit_from_a_git_url(tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip(f"{ROOT} is not a git repository")
+    without_cuda = "-Ccmake.define.PROA_CUDA=OFF"
+    installed(tmp_path / "venv", BUILD_FOLDER, without_cuda, f"proa[hub] @ git+{ROOT.as_uri()}")
+    assert_runs_the_readme(tmp_path / "venv", tmp_path)

@@ -121,6 +121,13 @@ def test_many_requests_give_the_bits_of_their_own_runs(threads):
         engine.run_many(requests)
 
 
+def test_a_spawned_process_runs_an_engine_that_it_is_handed(engine):
+    inputs = {"x": tiny_models.line(40)}
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        outputs = pool.apply_async(engine.run, [inputs]).get(TIME_LIMIT)
+    np.testing.assert_equal(outputs, engine.run(inputs))
+
+
 def test_an_engine_survives_pickling():
     engine = proa.load(tiny_models.convolution().SerializeToString(), threads=3)
     copy, inputs = pickle.loads(pickle.dumps(engine)), {"x": tiny_models.line(40)}
