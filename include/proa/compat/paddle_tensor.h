@@ -98,7 +98,7 @@ class Tensor {
     slot_->dtype = detail::DTypeAt(static_cast<T*>(nullptr));
     slot_->buffer.resize(slot_->needed_bytes());
     PointAt(slot_->buffer.data());
-    return static_cast<T*>(static_cast<void*>(slot_->buffer.data()));
+    return reinterpret_cast<T*>(slot_->buffer.data());
   }
   template <class T>
   void CopyFromCpu(const T* data) {
