@@ -15,12 +15,18 @@ class Bands {
       : image_(&image),
         by_columns_(IsLine(image)),
         unit_(by_columns_ ? ColumnUnit(traits) : RowUnit(traits)),
+        piece_unit_(kUnitsPerPiece * (by_columns_ ? RowUnit(traits) : ColumnUnit(traits))),
         per_item_(CeilDiv(by_columns_ ? image.width : image.height, unit_)) {}
 
   int64_t count() const { return image_->batch * per_item_; }
 
-  /// Calls `visit` with the few regions that make up some bands.
-  void ForRegions(Range bands, Range blocks, const auto& visit) const {
+  /// Into how many pieces a band can be cut, for more threads than there are bands.
+  int64_t MostPieces() const {
+    return CeilDiv(by_columns_ ? image_->height : image_->width, piece_unit_);
+  }
+
+  /// Calls `visit` with the few regions that make up some pieces of some bands.
+  void ForRegions(Range bands, Range pieces, Range blocks, const auto& visit) const {
     while (bands.size() > 0) {
       const int64_t item = bands.begin / per_item_;
       const int64_t first = bands.begin % per_item_;
@@ -29,15 +35,20 @@ class Bands {
       Region region = {{item, item + items}, {0, image_->height}, {0, image_->width}, blocks};
       Range& cut = by_columns_ ? region.columns : region.rows;
       cut = {first * unit_, std::min((first + count) * unit_, cut.end)};
+      Range& across = by_columns_ ? region.rows : region.columns;
+      across = {pieces.begin * piece_unit_, std::min(pieces.end * piece_unit_, across.end)};
       visit(region);
       bands.begin += items * count;
     }
   }
 
  private:
+  static constexpr int64_t kUnitsPerPiece = 3;
+
   const Image* image_;
   bool by_columns_;
   int64_t unit_;
+  int64_t piece_unit_;
   int64_t per_item_;
 };
 
@@ -72,9 +83,13 @@ void ImageKernel::RunWhole(const Images& images, const Traits& traits, Workers& 
   const int64_t channel_parts =
       ChannelParts(images.output, tasks, bands.count(), traits.channel_blocks);
   const int64_t band_parts = std::min(CeilDiv(tasks, channel_parts), bands.count());
-  workers.For(band_parts * channel_parts, traits.scratch_floats, [&](int64_t task, float* scratch) {
-    bands.ForRegions(Range{0, bands.count()}.Part(task % band_parts, band_parts),
-                     Range{0, traits.channel_blocks}.Part(task / band_parts, channel_parts),
+  const int64_t parts = band_parts * channel_parts;
+  const int64_t pieces = std::clamp<int64_t>(CeilDiv(tasks, parts), 1, bands.MostPieces());
+  workers.For(parts * pieces, traits.scratch_floats, [&](int64_t task, float* scratch) {
+    const int64_t part = task / pieces;
+    bands.ForRegions(Range{0, bands.count()}.Part(part % band_parts, band_parts),
+                     Range{0, bands.MostPieces()}.Part(task % pieces, pieces),
+                     Range{0, traits.channel_blocks}.Part(part / band_parts, channel_parts),
                      [&](const Region& region) { Compute(images, region, scratch); });
   });
 }

@@ -57,6 +57,7 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Slice", "slice", kImage, MakeSlice},
     {"Softmax", "softmax", kPlain, MakeSoftmax},
     {"SparseMatMul", "sparse-matmul", kPlain, MakeSparseMatMul},
+    {"SpreadTaps", "spread-taps", kImage, MakeSpreadTaps},
     {"Transpose", "interleave", kPlain, MakeInterleave},
     {"Transpose", "shuffle", kPlain, MakeShuffle},
 });

@@ -291,6 +291,13 @@ struct Resizing : ImagePair {
   bool rounded_step = false;
 };
 
+/// `x` has nine times the channels of `y`.
+struct TapSpreading : ImagePair {
+  /// May be null.
+  const float* added = nullptr;
+  Divisor factor = {};
+};
+
 /// Reduces [outer, length, inner] to [outer, inner]. A block has `lanes` quads of the result.
 struct Reduction {
   const float* x = nullptr;
@@ -444,10 +451,10 @@ struct KernelList {
 template <Math... kMath>
 using KernelsWith =
     KernelList<Literal, Copies, MatrixTranspose, Lookup, Padding, ChainProgram, PixelDecoding,
-               Pooling, Resizing, Reduction, Excitation, LineSoftmax, LineNorm, LineExtreme,
-               FusedAttention, Recurrence, SequencePooling, Depthwise<0, 0>, Depthwise<3, 1>,
-               Depthwise<3, 2>, Depthwise<5, 1>, Depthwise<5, 2>, Completion, DirectProduct,
-               TiledProduct<128, 64, kMath>..., TiledProduct<64, 64, kMath>...,
+               Pooling, Resizing, TapSpreading, Reduction, Excitation, LineSoftmax, LineNorm,
+               LineExtreme, FusedAttention, Recurrence, SequencePooling, Depthwise<0, 0>,
+               Depthwise<3, 1>, Depthwise<3, 2>, Depthwise<5, 1>, Depthwise<5, 2>, Completion,
+               DirectProduct, TiledProduct<128, 64, kMath>..., TiledProduct<64, 64, kMath>...,
                TiledProduct<128, 32, kMath>..., TiledProduct<32, 32, kMath>...>;
 
 /// A launch names its kernel by the position here.

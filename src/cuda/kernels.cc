@@ -62,6 +62,7 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"SequencePool", "sequence-pool", kPlain, MakeSequencePool},
     {"Slice", "slice", kPlain, MakeSlice},
     {"Softmax", "softmax", kPlain, MakeSoftmax},
+    {"SpreadTaps", "spread-taps", kImage, MakeSpreadTaps},
     {"Transpose", "transpose", kPlain, MakeTranspose},
 });
 

@@ -43,7 +43,7 @@ Maker MakeLinear, MakeConv, MakeDepthwise, MakeConvTranspose, MakeMatMul;
 Maker MakeChain;
 Maker MakeDecodePixels, MakePeak;
 Maker MakeTranspose, MakeSlice, MakeExpand, MakeConcat, MakeGather, MakePad;
-Maker MakePool, MakeAdaptivePool, MakeResize;
+Maker MakePool, MakeAdaptivePool, MakeResize, MakeSpreadTaps;
 Maker MakeReduce, MakeMoments, MakeSoftmax, MakeLayerNorm, MakeArgExtreme;
 Maker MakeAttention, MakeRecurrent, MakeSequencePool;
 

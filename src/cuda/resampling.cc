@@ -1,4 +1,5 @@
 #include "cuda/launchers.h"
+#include "ops/spread.h"
 
 namespace proa::core::cuda {
 namespace {
@@ -41,6 +42,15 @@ std::unique_ptr<Kernel> MakeResize(const Node& node, const Target&) {
                   [op = *node.op.As<Resize>()](const Call& call, Stream& stream) {
                     const Resizing p = {ImagesOf(call), op.scale[0], op.scale[1],
                                         op.mode,        op.mapping,  op.rounded_step};
+                    stream.LaunchItems(p, p.items);
+                  });
+}
+
+std::unique_ptr<Kernel> MakeSpreadTaps(const Node& node, const Target&) {
+  return KernelOf(Affinity::kDevice,
+                  [factor = node.op.As<SpreadTaps>()->factor](const Call& call, Stream& stream) {
+                    Int(call.inputs[0].size());  // Throws unless the kernel can index it.
+                    const TapSpreading p = {ImagesOf(call), call.Optional(1).as(), factor};
                     stream.LaunchItems(p, p.items);
                   });
 }

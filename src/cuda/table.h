@@ -10,7 +10,7 @@
 extern "C" {
 
 /// It rises with each change to this file or to arguments.h.
-inline constexpr uint32_t kProaCudaVersion = 1;
+inline constexpr uint32_t kProaCudaVersion = 2;
 
 /// A stream, with the graphs and the libraries' plans that it has used. One thread at a time.
 struct ProaCudaQueue;

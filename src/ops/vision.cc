@@ -4,13 +4,14 @@
 #include "ops/nms.h"
 #include "ops/normalization.h"
 #include "ops/sampling.h"
+#include "ops/spread.h"
 
 namespace proa::core {
 
 std::vector<Op> VisionOperators() {
-  return {DecayScores(), DecodeBoxes(), DecodePixels(), Fold(), GridSample(),
-          Interpolate(), Moments(),     Nms(),          Peak(), PoolIndices(),
-          RoiAlign(),    RoiPool(),     YoloBoxes()};
+  return {DecayScores(), DecodeBoxes(), DecodePixels(), Fold(),     GridSample(),
+          Interpolate(), Moments(),     Nms(),          Peak(),     PoolIndices(),
+          RoiAlign(),    RoiPool(),     SpreadTaps(),   YoloBoxes()};
 }
 
 }  // namespace proa::core

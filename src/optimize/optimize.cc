@@ -16,6 +16,7 @@ void Optimize(Graph& graph, Quantized quantized) {
   Rewrite(graph, {LayoutRules(), ShuffleRules()});
   // Constants go into weights before an activation or a residual closes a layer to them.
   Rewrite(graph, {LayerRules(), LayoutRules(), SurroundingRules()});
+  Rewrite(graph, {EnlargementRules()});
   // Roundings are gathered before an epilogue can take one away from its clip.
   const bool has_integers = quantized == Quantized::kAsIntegers && HasLevels(graph);
   if (has_integers) Rewrite(graph, {LevelRules(), LayerRules()});

@@ -30,6 +30,7 @@ Rules ShuffleRules();
 Rules RegroupingRules();
 Rules SurroundingRules();
 Rules LayerRules();
+Rules EnlargementRules();
 Rules LevelRules();
 Rules EpilogueRules();
 Rules IntegerLayerRules();

@@ -50,7 +50,8 @@ struct Operands {
   }
 
   std::vector<float> Times(cpu::Isa isa, const cpu::PackedMatrix& matrix) {
-    const Tensor scratch = AgainstGuardPage(Tensor(DType::kFloat32, {cpu::Gemm::ScratchFloats(matrix)}));
+    const Tensor scratch =
+        AgainstGuardPage(Tensor(DType::kFloat32, {cpu::Gemm::ScratchFloats(matrix)}));
     std::vector<float> product(kRows * kColumns);
     cpu::Gemm gemm(isa, matrix, ViewOf(scratch).as());
     gemm.Add(kRows, {left.data(), depth}, {product.data(), kColumns});
@@ -107,7 +108,8 @@ TEST_F(Int16, StaysWithinItsRoundingWhateverTheOperands) {
   uint64_t seed = 0;
   for (const auto& [left_name, left] : Patterns()) {
     for (const auto& [right_name, right] : Patterns()) {
-      Operands operands(Random(++seed).Int(100, 300), left, right, seed);
+      ++seed;
+      Operands operands(Random(seed).Int(100, 300), left, right, seed);
       for (const cpu::Isa isa : IsasWithInt16()) {
         SCOPED_TRACE(Format("{} times {} on {}", left_name, right_name, cpu::NameOf(isa)));
         ASSERT_TRUE(cpu::GainsFromInt16(isa, operands.depth, kColumns));
@@ -138,7 +140,8 @@ TEST_F(Int16, LeavesARowOrAMatrixThatIsNotFiniteToFp32) {
       operands.right[9 * kColumns] = 1e-9F;
       const auto row = [&](Precision precision, int64_t index) {
         const std::vector<float> all = operands.Times(isa, operands.Packed(isa, precision));
-        return TensorOf<float>({all.begin() + index * kColumns, all.begin() + (index + 1) * kColumns}, {kColumns});
+        return TensorOf<float>(
+            {all.begin() + index * kColumns, all.begin() + (index + 1) * kColumns}, {kColumns});
       };
       const Tensor neighbour = row(Precision::kInt16, 3);
       operands.left[2 * operands.depth + 9] = special;

@@ -8,6 +8,7 @@
 #include "ops/compose_indexing.h"
 #include "ops/compose_math.h"
 #include "ops/layers.h"
+#include "ops/resampling.h"
 #include "support/network.h"
 
 namespace proa::core::testing {
@@ -56,6 +57,41 @@ class Rewrites : public ::testing::Test, public Network {
 
 const std::string kIn = "Transpose [0, 2, 3, 1]";
 const std::string kOut = "Transpose [0, 3, 1, 2]";
+
+class Enlargements : public Rewrites {
+ protected:
+  Value Enlarged(int64_t factor, Resize op = {.mode = Resize::Mode::kFloor,
+                                              .mapping = Resize::Mapping::kAsymmetric}) {
+    op.size = {24, 48};
+    return b.Apply(op, {Input({2, 24 / factor, 48 / factor, 16})});
+  }
+
+  Value Convolved(Value x) {
+    const WindowAxis axis = {3, 1, 1, 1, 1};
+    return b.Apply(
+        Unary::Relu(),
+        {b.Apply(Conv{{axis, axis}}, {x, Weights({3, 3, x.dim(3).offset(), 5}), Weights({5})})});
+  }
+};
+
+TEST_F(Enlargements, AreConvolvedWhileTheyAreSmall) {
+  EXPECT_THAT(Of(Convolved(Concatenate(b, {Enlarged(8), Input({2, 24, 48, 3}), Enlarged(2)}, 3))),
+              ElementsAre("Linear", "SpreadTaps x8", "Linear", "SpreadTaps x2", "Conv 3x3 relu"));
+}
+
+TEST_F(Enlargements, NeedNoConcatenation) {
+  EXPECT_THAT(Of(Convolved(Enlarged(4, {.mode = Resize::Mode::kRoundHalfDown}))),
+              ElementsAre("Linear", "SpreadTaps x4", "Chain relu"));
+}
+
+TEST_F(Enlargements, StayUnlessTheyRepeatEachPixelEvenly) {
+  const Values parts = {
+      Enlarged(2, {.mode = Resize::Mode::kLinear}), Enlarged(3),
+      Enlarged(2, {.mode = Resize::Mode::kFloor}),
+      Enlarged(4, {.mode = Resize::Mode::kRoundHalfUp, .mapping = Resize::Mapping::kAlignCorners})};
+  EXPECT_THAT(Of(Convolved(Concatenate(b, parts, 3))),
+              Not(Contains(::testing::StartsWith("SpreadTaps"))));
+}
 
 TEST_F(Rewrites, AResidualBlockIsTwoLayers) {
   const Value x = Convolve(Image(), 3, 4);

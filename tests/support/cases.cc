@@ -14,6 +14,7 @@
 #include "ops/resampling.h"
 #include "ops/sampling.h"
 #include "ops/sparse.h"
+#include "ops/spread.h"
 
 namespace proa::core::testing {
 namespace {
@@ -101,12 +102,13 @@ Values ConvCase(Network& net) {
   if (random.Flip()) window = {{3, 1, 1, random.Int(0, 1), 1}, {3, 1, 1, 1, random.Int(0, 2)}};
   if (random.Int(0, 9) == 0) {
     window = {{random.Int(3, 7), 1, 1, random.Int(0, 3), 2}, {random.Int(3, 7), 1, 1, 1, 3}};
-    return Layer(net, Conv{window}, ImageFor(net, window, 21 + net.extra),
-                 {window.y.size, window.x.size, 21 + net.extra, random.OneOf({16, 27}) + net.extra});
+    return Layer(
+        net, Conv{window}, ImageFor(net, window, 21 + net.extra),
+        {window.y.size, window.x.size, 21 + net.extra, random.OneOf({16, 27}) + net.extra});
   }
   const int64_t groups = random.OneOf({1, 1, 1, 3});
-  const int64_t depth =
-      groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) + net.extra : random.Int(1, 3);
+  const int64_t depth = groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) + net.extra
+                                                         : random.Int(1, 3);
   return Layer(net, Conv{window, groups}, ImageFor(net, window, depth * groups),
                {window.y.size, window.x.size, depth,
                 groups == 1 ? Channels(random) : groups * (random.Int(1, 18) + net.extra)});
@@ -125,7 +127,8 @@ Values ConvTransposeCase(Network& net) {
   const Value x = net.Input({random.Int(1, 2), op.window.y.size + random.Int(0, 2),
                              op.window.x.size + random.Int(0, 9), depth * op.groups});
   return Layer(net, op, x,
-               {op.window.y.size, op.window.x.size, depth, op.groups * (random.OneOf({1, 5, 17}) + net.extra)});
+               {op.window.y.size, op.window.x.size, depth,
+                op.groups * (random.OneOf({1, 5, 17}) + net.extra)});
 }
 
 Tensor Levels(Random& random, Shape shape, DType dtype, float low, float high) {
@@ -157,7 +160,8 @@ Values QuantizeCase(Network& net) {
 Values DequantizeCase(Network& net) {
   Random& random = net.random;
   const Value x = net.Input(Levels(random, AnyImageOrMatrix(random), DType::kUInt8, 0, 255));
-  return net.b.ApplyAll(Dequantize{}, {x, net.Input(Shape()), net.b.Scalar(static_cast<double>(random.Int(0, 255)))});
+  return net.b.ApplyAll(
+      Dequantize{}, {x, net.Input(Shape()), net.b.Scalar(static_cast<double>(random.Int(0, 255)))});
 }
 
 /// A float layer's sizes and epilogue, on levels over their whole range.
@@ -170,9 +174,12 @@ Values IntegerLayerCase(Network& net) {
                                     : IntegerLayer{.epilogue = twin.op.As<Linear>()->epilogue};
   op.requantizes = random.Flip();
   op.output = AnyQuantizer(random);
-  const auto shape_of = [&](size_t operand) { return Constants(twin.inputs[operand].shape()).value_or(Shape()); };
+  const auto shape_of = [&](size_t operand) {
+    return Constants(twin.inputs[operand].shape()).value_or(Shape());
+  };
   const Shape weights = shape_of(kLayerWeights);
-  const float step = 0.01F / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
+  const float step =
+      0.01F / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
   const bool is_wide = random.Int(0, 3) == 0;
   return net.b.ApplyAll(
       op, {net.Input(Levels(random, shape_of(kLayerInput), DType::kUInt8, 0, 255)),
@@ -198,6 +205,17 @@ Values AdaptivePoolCase(Network& net) {
   Random& random = net.random;
   return net.b.ApplyAll(AdaptivePool{AnyPoolKind(random), {random.Int(1, 7), random.Int(1, 7)}},
                         {ImageFor(net, {}, Channels(random))});
+}
+
+Values SpreadTapsCase(Network& net) {
+  Random& random = net.random;
+  const int64_t factor = random.OneOf({2, 2, 3, 4, 8});
+  const Shape small = {random.Int(1, 2), random.Int(1, 4), random.Int(1, 9), Channels(random)};
+  return net.b.ApplyAll(
+      SpreadTaps{factor},
+      {net.Input({small[0], small[1], small[2], 9 * small[3]}),
+       random.Flip() ? net.Input({small[0], factor * small[1], factor * small[2], small[3]})
+                     : Value()});
 }
 
 Values ResizeCase(Network& net) {
@@ -316,8 +334,8 @@ Values MatMulCase(Network& net) {
     shape.insert(shape.end(), {rows, columns});
     return net.Input(shape);
   };
-  return net.b.ApplyAll(MatMul{},
-                        {operand(random.Int(1, 30) + 4 * net.extra, depth), operand(depth, Channels(random))});
+  return net.b.ApplyAll(MatMul{}, {operand(random.Int(1, 30) + 4 * net.extra, depth),
+                                   operand(depth, Channels(random))});
 }
 
 Values AttentionCase(Network& net) {
@@ -541,8 +559,13 @@ Value ThroughIntegerLayers(Network& net, Value x, const Window& window, int64_t 
   for (const int64_t groups : {int64_t{1}, channels}) {
     const Shape weights = {window.y.size, window.x.size, x.dim(3).offset() / groups, channels};
     x = net.b.Apply(IntegerLayer{window, groups, {}, true, {{}, 20, 100}},
-                    {x, net.b.Constant(Levels(net.random, weights, DType::kInt8, -128, 127)), {}, {},
-                     net.Weights({channels}, -0.003F, 0.003F), step, zero_point});
+                    {x,
+                     net.b.Constant(Levels(net.random, weights, DType::kInt8, -128, 127)),
+                     {},
+                     {},
+                     net.Weights({channels}, -0.003F, 0.003F),
+                     step,
+                     zero_point});
   }
   return net.b.Apply(Dequantize{}, {x, step, zero_point});
 }
@@ -561,8 +584,6 @@ Value RandomImageStep(Network& net, Value x) {
   Window window = AnyWindow(random, false);
   window.padding = Window::Padding::kSameUpper;
   switch (random.Int(0, 11)) {
-    case 10:
-    case 11: return ThroughIntegerLayers(net, x, window, channels);
     case 0: return Layer(net, Linear{}, x, {shape[3], channels})[0];
     case 1:
       return Layer(net, Conv{window, shape[3]}, x, {window.y.size, window.x.size, 1, shape[3]})[0];
@@ -578,6 +599,11 @@ Value RandomImageStep(Network& net, Value x) {
           {net.Input({shape[0], 1, 1, shape[3]}), x, enlarged(shape[3])});
     case 7: return net.b.Apply(Linear{}, {enlarged(5), net.Weights({5, shape[3]}), {}, x});
     case 8: return SomeChannels(net, x);
+    case 9: return ThroughIntegerLayers(net, x, window, channels);
+    case 10:
+      if (shape[1] * shape[2] > 2000) return x;
+      return net.b.Apply(SpreadTaps{random.OneOf({2, 4})},
+                         {Layer(net, Linear{}, x, {shape[3], 45})[0]});
     default: {
       if (shape[1] * shape[2] > 2000) return x;
       const WindowAxis y = {random.Int(2, 4), 2};
@@ -630,6 +656,7 @@ void AddRandomNode(Network& net, std::string_view op) {
       {"RoiAlign", RoiAlignCase},
       {"Slice", SliceCase},
       {"Softmax", SoftmaxCase},
+      {"SpreadTaps", SpreadTapsCase},
       {"Transpose", TransposeCase},
   };
   for (const Value result : cases.at(op)(net)) net.Output(result);

@@ -18,10 +18,16 @@ class OutputQuad {
     row = images.height.Split(image_);
   }
 
-  __device__ Quad Input(int64_t y, int64_t x) const {
+  /// An input pixel may hold the output's channels several times over.
+  __device__ Quad Input(int64_t y, int64_t x, int part = 0, int parts = 1) const {
     const int pixel =
         (image_ * images_.x_height + static_cast<int>(y)) * images_.x_width + static_cast<int>(x);
-    return Load(images_.x + pixel * images_.channels + channel_, images_.channels - channel_);
+    return Load(images_.x + (pixel * parts + part) * images_.channels + channel_,
+                images_.channels - channel_);
+  }
+  /// The same quad of another tensor of the output's shape.
+  __device__ Quad Of(const float* other) const {
+    return Load(other + pixel_ * images_.channels + channel_, images_.channels - channel_);
   }
   __device__ void Set(const Quad& value) const {
     Store(value, images_.y + pixel_ * images_.channels + channel_, images_.channels - channel_);
@@ -91,6 +97,21 @@ __device__ inline void Compute(const Resizing& p) {
     return mix(out.Input(row, across.first), out.Input(row, across.second), across.weight);
   };
   out.Set(mix(along(down.first), along(down.second), down.weight));
+}
+
+__device__ inline void Compute(const TapSpreading& p) {
+  if (Item() >= p.items) return;
+  const OutputQuad out(p);
+  Quad sum = p.added != nullptr ? out.Of(p.added) : Splat(0);
+  PROA_UNROLL for (int tap = 0; tap < 9; ++tap) {
+    int row = out.row + tap / 3 - 1;
+    int column = out.column + tap % 3 - 1;
+    if (!Within(row, p.height.value) || !Within(column, p.width.value)) continue;
+    p.factor.Split(row);
+    p.factor.Split(column);
+    sum = sum + out.Input(row, column, tap, 9);
+  }
+  out.Set(sum);
 }
 
 template <int kSize, int kStride>
