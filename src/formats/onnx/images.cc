@@ -111,8 +111,8 @@ void ConvertMaxPool(Site& op, GraphBuilder& b) {
   const DType dtype = op.Input(0).dtype();
   const bool is_byte = SizeOf(dtype) == 1;
   const Value x = ToChannelsLast(b, is_byte ? LevelsOf(b, op.Input(0)) : op.Input(0));
-  const Value y = ToChannelsFirst(b, Pooled(b, x, ReadPool(op, PoolKind::kMax), windows));
-  op.SetOutput(is_byte ? LevelsAs(b, y, dtype) : y);
+  const Value y = Pooled(b, x, ReadPool(op, PoolKind::kMax), windows);
+  op.SetOutput(is_byte ? LevelsAs(b, ToChannelsFirst(b, y), dtype) : ToChannelsFirst(b, y));
   const bool column_major = op.Flag("storage_order");
   if (op.outputs().size() < 2) return;
 
