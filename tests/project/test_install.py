@@ -94,5 +94,7 @@ def test_pip_installs_the_last_commit_from_a_git_url(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip(f"{ROOT} is not a git repository")
     without_cuda = "-Ccmake.define.PROA_CUDA=OFF"
-    installed(tmp_path / "venv", BUILD_FOLDER, without_cuda, f"proa[hub] @ git+{ROOT.as_uri()}")
+    # Older versions of pip take no URL without a host.
+    url = ROOT.as_uri().replace("file://", "git+file://localhost")
+    installed(tmp_path / "venv", BUILD_FOLDER, without_cuda, f"proa[hub] @ {url}")
     assert_runs_the_readme(tmp_path / "venv", tmp_path)
