@@ -18,7 +18,13 @@ serve = pytest.importorskip("ray.serve", reason="`./dev test --full` installs Ra
 
 from proa.ray.serve import Inference  # noqa: E402
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        [name for _, name in socket.if_nameindex()] != ["lo"],
+        reason="Serve's replicas listen on every interface; `./dev test --full` leaves only one",
+    ),
+]
 
 LINEAR = tiny_models.linear().SerializeToString()
 
