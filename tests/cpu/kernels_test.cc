@@ -106,10 +106,12 @@ class Harness {
   std::vector<View> outputs_;
 };
 
-::testing::AssertionResult Agrees(const KernelInfo& kernel, const Tensor& actual, const Tensor& expected) {
+::testing::AssertionResult Agrees(const KernelInfo& kernel, const Tensor& actual,
+                                  const Tensor& expected) {
   if (kernel.op == "IntegerLayer" && expected.dtype() == DType::kUInt8) {
     // An activation that is a float32 rounding off may tip a level.
-    return Near(actual, expected, 1.5 / std::max<int>(std::ranges::max(expected.values<uint8_t>()), 1));
+    return Near(actual, expected,
+                1.5 / std::max<int>(std::ranges::max(expected.values<uint8_t>()), 1));
   }
   if (kernel.precision != "int16") return Near(actual, expected);
   // Rounding breaks ties between positions either way.
@@ -122,8 +124,10 @@ TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
   ThreadPool pool(3);
   const KernelDefinition any = Definitions(cpu::Isa::kBaseline)[GetParam()];
   const bool rounds = any.info.precision == "int16";
-  if (rounds && !cpu::MultipliesPairsFaster(cpu::Isa::kBaseline)) GTEST_SKIP() << "int16 gains nothing here";
-  for (int seed = 0, covered = 0; covered < (rounds ? kCases / 5 : kCases) && !HasFailure(); ++seed) {
+  if (rounds && !cpu::MultipliesPairsFaster(cpu::Isa::kBaseline))
+    GTEST_SKIP() << "int16 gains nothing here";
+  for (int seed = 0, covered = 0; covered < (rounds ? kCases / 5 : kCases) && !HasFailure();
+       ++seed) {
     ASSERT_LT(seed, 50 * kCases) << "the cases hardly reach this kernel";
     Network net(seed);
     net.extra = rounds ? 48 : 0;
@@ -175,17 +179,23 @@ TEST(IntegerLayers, GiveTheSameBitsOnEveryInstructionSet) {
 
 TEST(IntegerLayers, NeitherSaturateNorOverflowOnTheLongestSum) {
   constexpr int64_t kDepth = IntegerLayer::kLongestSum;
-  for (const auto& [dtype, weight] : {std::pair{DType::kInt8, 127}, {DType::kInt8, -128}, {DType::kInt16, -255}}) {
+  for (const auto& [dtype, weight] :
+       {std::pair{DType::kInt8, 127}, {DType::kInt8, -128}, {DType::kInt16, -255}}) {
     for (const auto& [byte, zero_point] : {std::pair{255, 0}, {0, 255}}) {
       Network net;
       const auto filled = [](int value, Shape shape, DType type) {
         return Converted(TensorOf(std::vector<int32_t>(Product(shape), value), shape), type);
       };
-      const Value y = net.b.Apply(
-          IntegerLayer{}, {net.Input(filled(byte, {2, kDepth}, DType::kUInt8)),
-                           net.b.Constant(filled(weight, {kDepth, 3}, dtype)), {}, {},
-                           net.b.Constant(filled(1, {3}, DType::kFloat32)), net.b.Scalar(1), net.b.Scalar(zero_point)});
-      const Tensor expected = filled((byte - zero_point) * weight * int{kDepth}, {2, 3}, DType::kFloat32);
+      const Value y =
+          net.b.Apply(IntegerLayer{}, {net.Input(filled(byte, {2, kDepth}, DType::kUInt8)),
+                                       net.b.Constant(filled(weight, {kDepth, 3}, dtype)),
+                                       {},
+                                       {},
+                                       net.b.Constant(filled(1, {3}, DType::kFloat32)),
+                                       net.b.Scalar(1),
+                                       net.b.Scalar(zero_point)});
+      const Tensor expected =
+          filled((byte - zero_point) * weight * int{kDepth}, {2, 3}, DType::kFloat32);
       for (const cpu::Isa isa : cpu::AvailableIsas()) {
         const auto kernel = cpu::MakeIntegerLayer(*y.producer(), isa);
         EXPECT_TRUE(SameBits(Harness(net, *y.producer()).Run(*kernel, nullptr)[0], expected));

@@ -65,7 +65,10 @@ def test_validation_names_the_layer_that_adds_the_most_and_keeping_that_helps(la
 
 
 def test_the_command_fails_past_the_tolerance_and_names_the_layer(layers):
-    assert report("validate", layers, *FLAGS, "--tolerance=1")["layers"][0]["name"] == "MatMul 'second'"
+    assert (
+        report("validate", layers, *FLAGS, "--tolerance=1")["layers"][0]["name"]
+        == "MatMul 'second'"
+    )
     result = command("validate", layers, *FLAGS, "--tolerance=1e-4")
     assert result.returncode == 1
     assert "the layer that adds the most is MatMul 'second'" in result.stderr
