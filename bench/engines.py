@@ -139,20 +139,19 @@ class OpenVino(Engine):
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": self.threads,
         }
-        request = self._core.compile_model(model, "CPU", settings).create_infer_request()
+        compiled = self._core.compile_model(model, "CPU", settings)
+        if compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name() != self.precision:
+            raise RuntimeError(f"it has no {self.precision} on this CPU")
+        request = compiled.create_infer_request()
         return lambda inputs: list(request.infer(inputs, share_inputs=True).to_tuple())
 
 
 class OpenVinoBf16(OpenVino):
+    """With AVX-512 but no bf16 instructions, OpenVINO emulates them."""
+
     name = "openvino-bf16"
     precision = "bf16"
     tolerance = math.inf
-
-    def load(self) -> Run:
-        # It would otherwise emulate bf16, or ignore the setting.
-        if "avx512_bf16" not in Path("/proc/cpuinfo").read_text().split():
-            raise RuntimeError("this CPU has no bf16")
-        return super().load()
 
 
 class Paddle(Engine):

@@ -31,3 +31,15 @@ def test_json_holds_the_ratios_and_every_round():
     ratios = [round(standings[f"{name}_ratio"], 6) for name in ("speed", "load", "memory")]
     assert ratios == [2, 0.8, 20]
     assert standings["scores"][0]["rounds"] == [0.010, 0.011, 0.5]
+
+
+def test_int16_is_compared_with_the_fp32_peers_and_the_others_stand_beside_it():
+    scores = [
+        Score("proa", "onnx", [0.001], [1], aside=True),
+        Score("proa-int16", "onnx", [0.010], [1], error=3e-4),
+        Score("openvino", "onnx", [0.030], [1]),
+        Score("openvino-bf16", "onnx", [0.015], [1], error=6e-2, aside=True),
+    ]
+    text = Report("a CPU", {}, 7, [Standings("rec-fixed-int16", 2, scores, [])]).as_markdown()
+    assert "| rec-fixed-int16 | 2 | 1.00 | 10.0 | 30.0 | 15.0 | 3.00x | 2x, met |" in text
+    assert "| rec-fixed-int16 | 2 | openvino-bf16 | onnx | 6.0e-02 |" in text
