@@ -116,6 +116,19 @@ Value TransposeFirst(Value root, GraphBuilder& b) {
   return x;
 }
 
+/// Where that cannot be done, the bytes are moved on their way to a layer.
+Value MoveBytes(Value root, GraphBuilder& b) {
+  if (ProducedBy<Transpose>(root) == nullptr && ProducedBy<Reshape>(root) == nullptr) return {};
+  const Value reals = OperandOf(root);
+  const auto is_layer = [](const Node* user) {
+    return user->op.As<Conv>() || user->op.As<Linear>();
+  };
+  if (ProducedBy<Dequantize>(reals) == nullptr || std::ranges::none_of(root.users(), is_layer))
+    return {};
+  const Value bytes = b.Apply(root.producer()->op, {OperandOf(reals)});
+  return b.Apply(Dequantize{}, {bytes, OperandOf(reals, 1), OperandOf(reals, 2)});
+}
+
 /// The layer that gives `sums`, if it does nothing but weigh dequantized bytes.
 std::optional<Layer> BareLayerOnBytes(Value sums) {
   std::optional<Layer> layer = Layer::Absorbable(sums);
@@ -187,6 +200,7 @@ Rules LevelRules() {
       {"fold zero point", FoldZeroPoint},
       {"fold step", FoldStep},
       {"transpose first", TransposeFirst},
+      {"move bytes", MoveBytes},
       {"scale input instead", ScaleInputInstead},
       {"separate steps", SeparateSteps},
       {"cancel requantization", CancelRequantization},

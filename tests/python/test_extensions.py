@@ -113,7 +113,10 @@ def test_an_operator_of_the_users_is_validated_saved_and_needed_again():
 
 
 def test_kernels_are_found_and_run_alone():
-    assert [k.name for k in proa.find_kernels("Conv", device="cpu", layout="channels-last")] == [
+    assert [
+        k.name
+        for k in proa.find_kernels("Conv", device="cpu", precision="fp32", layout="channels-last")
+    ] == [
         "depthwise",
         "winograd",
         "conv",

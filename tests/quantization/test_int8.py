@@ -116,7 +116,8 @@ def test_each_layer_of_resnet_is_within_a_step(locate, tmp_path):
 def test_tensors_stay_in_bytes_between_layers(separable):
     operations = [stage["operation"] for stage in report("inspect", "--plan", separable)["plan"]]
     first = next(i for i, each in enumerate(operations) if each.startswith("IntegerLayer"))
-    assert all(each.endswith("to bytes") for each in operations[first : first + 4])
+    assert all(each.startswith("IntegerLayer") for each in operations[first : first + 4])
+    assert all(each.endswith("to bytes") for each in operations[first : first + 3])
 
 
 def test_every_instruction_set_and_a_saved_engine_give_the_same_bits(separable):

@@ -18,6 +18,8 @@ from bench.zoo import models as zoo
 from tests.build_tree import ROOT
 from tests.quantization.checks import assert_within_rounding, layer_kernels, portable_layers
 
+# In these forms, Paddle leaves the other layers in float32.
+QUANTIZED_LAYERS = {"onednn": slice(3, None), "unfrozen": slice(-1)}
 ROUNDED = [
     "frozen",
     "frozen-per-tensor",
@@ -48,7 +50,8 @@ def outputs(folder):
 @pytest.mark.parametrize("form", ROUNDED)
 def test_agrees_with_paddle_within_rounding(form, models):
     assert_within_rounding(*outputs(models / form), np.load(models / "float" / "y.npy"))
-    assert all(kernel.endswith("-int8") for kernel in layer_kernels(models / form))
+    quantized = layer_kernels(models / form)[QUANTIZED_LAYERS.get(form, slice(None))]
+    assert {kernel.rpartition("-")[2] for kernel in quantized} == {"int8"}
 
 
 @pytest.mark.parametrize("form", UNROUNDED)
