@@ -30,8 +30,9 @@ endforeach()
 # With contraction on, the compiler would fuse a multiply and an add in a loop's body but not in its
 # remainder, and an element's bits would depend on where a tile ends.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cc)
+# Under the sanitizers, an unrolled register tile takes many minutes to compile.
 set_source_files_properties(${simd_sources} PROPERTIES
-  COMPILE_OPTIONS "-O3;-ffp-contract=off" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "$<IF:$<BOOL:${PROA_SANITIZE}>,-Og,-O3>;-ffp-contract=off" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(proa SHARED)
 add_library(proa::proa ALIAS proa)
