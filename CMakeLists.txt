@@ -7,7 +7,8 @@ option(PROA_CLI "Build the proa command" ${PROJECT_IS_TOP_LEVEL})
 option(PROA_PYTHON "Build the Python package (needs nanobind from PyPI)" OFF)
 option(PROA_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(PROA_PRECOMPILE "Precompile the headers that most files include" OFF)
-option(PROA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(PROA_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined or thread")
+option(PROA_FUZZ "Build the fuzzer too, which needs Clang" OFF)
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
@@ -30,9 +31,17 @@ endforeach()
 # With contraction on, the compiler would fuse a multiply and an add in a loop's body but not in its
 # remainder, and an element's bits would depend on where a tile ends.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cc)
-# Under the sanitizers, an unrolled register tile takes many minutes to compile.
+set(simd_options -ffp-contract=off -O3)
+if(PROA_SANITIZE)
+  # An unrolled register tile would take many minutes to compile.
+  list(APPEND simd_options -Og)
+endif()
+if(PROA_FUZZ)
+  # Tracing their loops would slow each run, and guide the fuzzer nowhere.
+  list(APPEND simd_options -fno-sanitize=fuzzer-no-link)
+endif()
 set_source_files_properties(${simd_sources} PROPERTIES
-  COMPILE_OPTIONS "$<IF:$<BOOL:${PROA_SANITIZE}>,-Og,-O3>;-ffp-contract=off" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "${simd_options}" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(proa SHARED)
 add_library(proa::proa ALIAS proa)

@@ -30,6 +30,7 @@ struct InspectArguments : CommonArguments {
 struct RunArguments : CommonArguments {
   std::vector<std::string> inputs;
   std::string output;
+  std::optional<double> timeout;
 };
 
 struct ValidateArguments : CommonArguments {

@@ -3,11 +3,12 @@
 #include <limits>
 #include <new>
 #include <string>
-
 #include <vector>
+
 #include "commands.h"
 #include "proa/capabilities.h"
 #include "proa/kernel.h"
+#include "proa/limits.h"
 #include "terminal.h"
 
 namespace proa::cli {
@@ -34,6 +35,17 @@ void AddPlugins(CLI::App& command, std::vector<Registration>& plugins) {
       .add_option_function<std::vector<std::string>>("--plugin", load,
                                                      "A shared library of kernels")
       ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
+void AddLimits(CLI::App& command) {
+  using Settings = std::vector<std::pair<std::string, int64_t>>;
+  const auto set = [](const Settings& settings) {
+    for (const auto& [name, value] : settings) SetLimit(name, value);
+  };
+  command.add_option_function<Settings>("--limit", set, "Change a limit, such as run_bytes")
+      ->type_name("NAME=VALUE")
+      ->delimiter('=')
       ->allow_extra_args(false);
 }
 
@@ -74,6 +86,7 @@ void AddCommon(CLI::App& command, CommonArguments& arguments) {
   command.add_option("--instruction-set", options.instruction_set,
                      "One of those that `proa ops` lists (default: the best)");
   AddEdges(command, options);
+  AddLimits(command);
   AddJson(command, arguments.json);
 }
 
@@ -108,6 +121,8 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
       .add_option("-o,--output", arguments.output,
                   "An .npz or .pdtensors file, or .npy for a sole output")
       ->type_name("FILE");
+  command.add_option("--timeout", arguments.timeout, "Give up after so many seconds")
+      ->check(AtLeast(0.0));
   command.callback([&] { Run(arguments); });
 }
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "input_files.h"
 #include "json.h"
+#include "proa/cancel.h"
 #include "proa/tensor_file.h"
 #include "stopwatch.h"
 #include "terminal.h"
@@ -32,6 +33,7 @@ void PrintAsText(const Tensors& outputs, double seconds) {
 }  // namespace
 
 void Run(const RunArguments& arguments) {
+  const CancelScope scope({arguments.timeout});
   const Engine engine = Load(arguments.model, arguments.options);
   const Tensors inputs = ReadInputFiles(arguments.inputs, engine.inputs());
 

@@ -25,8 +25,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 if(PROA_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -O1)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${PROA_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+  add_link_options(-fsanitize=${PROA_SANITIZE})
+endif()
+if(PROA_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # Parsing the standard library's headers is over a third of the build. The first target of a `group`

@@ -2,6 +2,6 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/provide.cmake)
 if(NOT PROA_APT)
-  message(FATAL_ERROR "The emulated CPUs need qemu-x86_64, from your system's qemu-user package")
+  message(FATAL_ERROR "The emulated CPUs need Debian's qemu-user-static package, and so apt-get")
 endif()
 _proa_install_from_debian(${CMAKE_BINARY_DIR}/qemu qemu-user-static)

@@ -8,14 +8,15 @@ function(_proa_install_from_conda prefix package)
   # --no-deps keeps conda's own libstdc++ off the run path.
   execute_process(
     COMMAND ${PROA_CONDA} create --yes --quiet --prefix ${prefix} --no-deps
-            --override-channels --channel conda-forge ${package}
+            --override-channels --channel conda-forge ${PROA_CONDA_OPTIONS} ${package}
     OUTPUT_QUIET)
 endfunction()
 
 # Unpacks the packages, with package lists of its own, so it needs no root and changes no system file.
 function(_proa_install_from_debian prefix)
   set(state ${CMAKE_BINARY_DIR}/_deps/apt)
-  set(apt ${PROA_APT} -qq -o Dir::State::Lists=${state}/lists -o Dir::Cache=${state}/cache)
+  set(apt ${PROA_APT} -qq -o Dir::State::Lists=${state}/lists -o Dir::Cache=${state}/cache
+          ${PROA_APT_OPTIONS})
   if(NOT EXISTS ${state})
     file(MAKE_DIRECTORY ${state}/lists/partial ${state}/cache)
     execute_process(COMMAND ${apt} update)

@@ -24,11 +24,6 @@ inline void* StreamOf(intptr_t handle) {
   return reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
 
-auto WithoutGil(const auto& work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
-
 /// A model's names need not be valid UTF-8. By default, as in file names, stray bytes become lone
 /// surrogates, which turn back into the same bytes.
 nb::str ToStr(const std::string& text, const char* on_error = "surrogateescape");

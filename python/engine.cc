@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <sstream>
 #include <utility>
+
 #include "parts.h"
 #include "proa/tensor_file.h"
 
@@ -28,21 +29,25 @@ Loans LoansFor(const Engine& engine, intptr_t stream = kDefaultStream) {
 }
 
 nb::dict Run(const Engine& engine, nb::handle inputs, nb::handle out,
-             std::optional<intptr_t> stream) {
+             std::optional<intptr_t> stream, std::optional<double> timeout,
+             nb::handle is_cancelled) {
   Loans loans = LoansFor(engine, stream.value_or(kDefaultStream));
   const RunOptions options = {stream ? std::optional(StreamOf(*stream)) : std::nullopt};
   const std::vector<NamedView> views = loans.ViewsOf(inputs);
   const std::vector<OutputBuffer> buffers =
       out.is_none() ? std::vector<OutputBuffer>() : loans.BuffersOf(out);
-  return ToDict(WithoutGil([&] { return engine.Run(views, buffers, options); }));
+  return ToDict(
+      WithoutGil([&] { return engine.Run(views, buffers, options); }, timeout, is_cancelled));
 }
 
-nb::list RunMany(const Engine& engine, const nb::list& requests) {
+nb::list RunMany(const Engine& engine, const nb::list& requests, std::optional<double> timeout,
+                 nb::handle is_cancelled) {
   Loans loans = LoansFor(engine);
   std::vector<std::vector<NamedView>> views;
   for (const nb::handle request : requests) views.push_back(loans.ViewsOf(request));
   nb::list results;
-  for (const Tensors& outputs : WithoutGil([&] { return engine.RunMany(views); }))
+  for (const Tensors& outputs :
+       WithoutGil([&] { return engine.RunMany(views); }, timeout, is_cancelled))
     results.append(ToDict(outputs));
   return results;
 }
@@ -143,8 +148,9 @@ void DefineEngine(nb::module_& module) {
       .def("metadata", Metadata)
       .def("options", &Engine::options)
       .def("output_shapes", OutputShapes)
-      .def("run", Run, nb::arg().none(), nb::arg().none(), nb::arg().none())
-      .def("run_many", RunMany)
+      .def("run", Run, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
+           nb::arg().none())
+      .def("run_many", RunMany, nb::arg(), nb::arg().none(), nb::arg().none())
       .def("save", Save)
       .def("to_bytes", SaveToBytes);
 

@@ -1,6 +1,7 @@
 // proa._core. The package around it holds the public names, their types and their documentation.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -11,6 +12,7 @@
 #include "parts.h"
 #include "proa/capabilities.h"
 #include "proa/error.h"
+#include "proa/limits.h"
 
 namespace proa::python {
 namespace {
@@ -32,6 +34,8 @@ void TranslateException(const std::exception_ptr& exception, void* /*payload*/) 
     Raise("InputError", error.what());
   } catch (const LimitError& error) {
     Raise("LimitError", error.what());
+  } catch (const CancelledError& error) {
+    Raise("CancelledError", error.what());
   } catch (const Error& error) {
     Raise("Error", error.what());
   } catch (const std::bad_alloc&) {
@@ -72,5 +76,7 @@ NB_MODULE(_core, module) {
   DefineExtensions(module);
   DefineValidation(module);
   module.def("instruction_sets", proa::InstructionSets);
+  module.def("limits", proa::Limits);
+  module.def("set_limit", proa::SetLimit);
   module.def("version", proa::Version);
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "convert.h"
+#include "without_gil.h"
 
 // Each adds its share of proa._core.
 

@@ -43,3 +43,19 @@ endforeach()
 add_library(paddle_program OBJECT compat/segment.cc)
 target_include_directories(paddle_program PRIVATE ../include/proa/compat)
 target_compile_options(paddle_program PRIVATE -O0)
+
+# The tests of faults make each allocation fail in turn.
+target_link_options(api_test PRIVATE LINKER:--wrap=malloc,--wrap=mmap,--wrap=mremap)
+
+# Without libFuzzer it is only compiled, for the linter's sake.
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*.cc)
+add_library(proa_fuzz OBJECT ${fuzzer_sources})
+target_include_directories(proa_fuzz PRIVATE . ../include ../src)
+target_link_libraries(proa_fuzz PRIVATE proa_fmt proa_protozero)
+target_compile_options(proa_fuzz PRIVATE -O0)
+if(PROA_FUZZ)
+  target_compile_options(proa_fuzz PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE proa_fuzz ${room_libraries})
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

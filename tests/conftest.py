@@ -10,6 +10,10 @@ from bench.zoo.sources import DEFAULT_MODELS, MissingModelError
 from tests.converters.paddle2_oracle import Paddle2
 
 
+def pytest_addoption(parser):
+    parser.addoption("--soak-seconds", type=float, default=3, help="how long the soak test runs")
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: runs only under `./dev test --full`")
 

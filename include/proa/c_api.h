@@ -27,7 +27,8 @@ enum {
   PROA_ERROR_UNSUPPORTED = 2, /* proa lacks an operator, attribute, precision or device. */
   PROA_ERROR_INPUT = 3,       /* A tensor or argument does not fit its use. */
   PROA_ERROR_LIMIT = 4,       /* A size or an amount of memory cannot be had. */
-  PROA_ERROR_OTHER = 5
+  PROA_ERROR_OTHER = 5,
+  PROA_ERROR_CANCELLED = 6 /* A run was stopped as its ProaCancel asked. */
 };
 
 typedef int32_t ProaDType;
@@ -55,6 +56,14 @@ typedef struct ProaOptions {
   int64_t max_batch;     /* A run past either limit fails. By default there are none. */
   int64_t max_workspace; /* In bytes, besides the weights, inputs and outputs. */
 } ProaOptions;
+
+/* When a run should stop. A field that is 0 or NULL sets no condition. */
+typedef struct ProaCancel {
+  double timeout; /* In seconds. */
+  /* Called with `context` on the run's own thread, every 50 ms. Any result but 0 stops it. */
+  int32_t (*requested)(void* context);
+  void* context;
+} ProaCancel;
 
 /* An input or output of a model. */
 typedef struct ProaInfo {
@@ -94,6 +103,9 @@ PROA_API int32_t proa_available_cores(void);
 /* Bytes per element, or 0 if there is no such type. */
 PROA_API size_t proa_dtype_size(ProaDType dtype);
 
+/* Changes one of the process's limits, which docs/reliability.md lists. */
+PROA_API ProaError* proa_set_limit(const char* name, int64_t value);
+
 /* Loads a model from its folder or any one of its files. `options` may be NULL. */
 PROA_API ProaError* proa_load(const char* path, const ProaOptions* options, ProaEngine** engine);
 /* Loads from memory, which is not needed afterwards. `params` has a Paddle model's weights. */
@@ -110,6 +122,10 @@ PROA_API const ProaMetadata* proa_engine_metadata(const ProaEngine* engine, size
 /* Reads the inputs in place, in any order. They are not needed afterwards. */
 PROA_API ProaError* proa_run(const ProaEngine* engine, const ProaView* inputs, size_t input_count,
                              ProaResult** result);
+/* The same, but it can be stopped. */
+PROA_API ProaError* proa_run_until(const ProaEngine* engine, const ProaView* inputs,
+                                   size_t input_count, const ProaCancel* cancel,
+                                   ProaResult** result);
 /* Runs requests of any shapes, and shares them out among the threads. `inputs` has `input_count`
    views for each request in turn, and `results` gets one for each. If any fails, all are NULL. */
 PROA_API ProaError* proa_run_many(const ProaEngine* engine, const ProaView* inputs,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proa/builder.h"
+#include "proa/cancel.h"
 #include "proa/capabilities.h"
 #include "proa/converter.h"
 #include "proa/device.h"
@@ -8,6 +9,7 @@
 #include "proa/engine.h"
 #include "proa/error.h"
 #include "proa/kernel.h"
+#include "proa/limits.h"
 #include "proa/tensor.h"
 #include "proa/tensor_file.h"
 #include "proa/validation.h"

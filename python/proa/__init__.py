@@ -9,7 +9,7 @@ from proa._builder import Builder, Value
 from proa._converters import SourceOp, register_converter
 from proa._device import DeviceArray, to_device
 from proa._engine import Engine, instruction_sets, load
-from proa._errors import Error, InputError, LimitError, ModelError, UnsupportedError
+from proa._errors import CancelledError, Error, InputError, LimitError, ModelError, UnsupportedError
 from proa._info import Binding, TensorInfo
 from proa._kernels import (
     Kernel,
@@ -19,6 +19,7 @@ from proa._kernels import (
     register_kernel,
     register_operator,
 )
+from proa._limits import limits, set_limits
 from proa._options import Pixels
 from proa._ragged import Ragged
 from proa._registration import Registration
@@ -30,6 +31,7 @@ __version__ = _core.version()
 __all__ = [
     "Binding",
     "Builder",
+    "CancelledError",
     "DeviceArray",
     "Engine",
     "Error",
@@ -49,6 +51,7 @@ __all__ = [
     "find_kernel",
     "find_kernels",
     "instruction_sets",
+    "limits",
     "load",
     "load_plugin",
     "read_tensor",
@@ -56,6 +59,7 @@ __all__ = [
     "register_converter",
     "register_kernel",
     "register_operator",
+    "set_limits",
     "to_device",
     "validate",
     "write_tensor",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,6 +17,12 @@ from proa._paths import StrPath, encode_path
 from proa._ragged import Ragged
 
 _BYTES = (bytes, bytearray, memoryview)
+
+
+class Flag(Protocol):
+    """Such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
 
 
 class Engine:
@@ -97,8 +103,10 @@ class Engine:
         *,
         out: Mapping[str, object] | None = None,
         stream: object = None,
+        timeout: float | None = None,
+        cancel: Flag | None = None,
     ) -> dict[str, Any]:
-        """Runs the model, with the GIL released.
+        """Runs the model, with the GIL released. Ctrl-C stops it.
 
         Args:
             inputs: For each input's name, anything with DLPack or the buffer protocol. Another
@@ -109,6 +117,8 @@ class Engine:
                 and at least as large. The output is then a view of its first elements.
             stream: For an engine on a GPU, a stream of PyTorch's or CuPy's, or its handle. The work
                 goes there, and the run waits only for the outputs that go to the host.
+            timeout: The seconds after which to give up.
+            cancel: An event that another thread sets to stop the run.
 
         Returns:
             The outputs in the model's order: arrays, or a `Ragged` for one that has a LoD. They
@@ -118,9 +128,10 @@ class Engine:
             InputError: An input is missing or unknown, or has the wrong rank, size or dtype.
             LimitError: The run needs more memory than can be had, or is past `max_batch` or
                 `max_workspace`.
+            CancelledError: `timeout` or `cancel` stopped it.
         """
         handle = None if stream is None else stream_handle(stream)
-        outputs = self._native.run(inputs, out, handle)
+        outputs = self._native.run(inputs, out, handle, timeout, cancel.is_set if cancel else None)
         if handle is not None:
             for output in outputs.values():
                 if isinstance(output, DeviceArray):
@@ -129,12 +140,18 @@ class Engine:
             outputs[name] = _owned_by(buffer, outputs[name])
         return outputs
 
-    def run_many(self, requests: Iterable[Mapping[str, object]]) -> list[dict[str, Any]]:
+    def run_many(
+        self,
+        requests: Iterable[Mapping[str, object]],
+        *,
+        timeout: float | None = None,
+        cancel: Flag | None = None,
+    ) -> list[dict[str, Any]]:
         """Runs requests of any shapes, with no padding, and shares them out among the threads.
 
         Each gives the same bits as its own `run`. If some fail, this raises the error of the first.
         """
-        return self._native.run_many(list(requests))
+        return self._native.run_many(list(requests), timeout, cancel.is_set if cancel else None)
 
     def save(self, path: StrPath) -> None:
         """Writes a `.proa` file, atomically. `load` reads it on any machine."""

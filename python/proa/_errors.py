@@ -29,3 +29,9 @@ class LimitError(Error):
     """A request for more memory, or a larger size, than can be had."""
 
     __module__ = "proa"
+
+
+class CancelledError(Error):
+    """A run that its `timeout` or its `cancel` event stopped."""
+
+    __module__ = "proa"

@@ -4,12 +4,15 @@
 #include <deque>
 #include <memory>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "base/arithmetic.h"
 #include "base/check.h"
 #include "base/processor.h"
+#include "proa/cancel.h"
 #include "proa/engine.h"
+#include "proa/limits.h"
 
 static_assert(PROA_FLOAT32 == static_cast<int>(proa::DType::kFloat32) &&
               PROA_INT8 == static_cast<int>(proa::DType::kInt8) &&
@@ -78,6 +81,7 @@ ProaErrorKind KindOf(const std::exception& error) {
   if (dynamic_cast<const UnsupportedError*>(&error)) return PROA_ERROR_UNSUPPORTED;
   if (dynamic_cast<const InputError*>(&error)) return PROA_ERROR_INPUT;
   if (dynamic_cast<const LimitError*>(&error)) return PROA_ERROR_LIMIT;
+  if (dynamic_cast<const CancelledError*>(&error)) return PROA_ERROR_CANCELLED;
   return PROA_ERROR_OTHER;
 }
 
@@ -122,6 +126,14 @@ Options OptionsOf(const ProaOptions* given) {
   if (given->precision != nullptr) options.precision = given->precision;
   if (given->device != nullptr) options.device = given->device;
   return options;
+}
+
+CancelWhen ConditionsOf(const ProaCancel& given) {
+  CancelWhen when;
+  if (given.timeout != 0) when.timeout = given.timeout;
+  if (given.requested != nullptr)
+    when.requested = [given] { return given.requested(given.context) != 0; };
+  return when;
 }
 
 TensorView ViewOf(const ProaView& view) {
@@ -172,6 +184,10 @@ size_t proa_dtype_size(ProaDType dtype) {
   return dtype >= PROA_FLOAT32 && dtype <= PROA_BOOL ? SizeOf(static_cast<DType>(dtype)) : 0;
 }
 
+ProaError* proa_set_limit(const char* name, int64_t value) {
+  return Guarded([&] { SetLimit(NotNull(name, "name"), value); });
+}
+
 ProaError* proa_load(const char* path, const ProaOptions* options, ProaEngine** engine) {
   return Guarded([&] {
     *NotNull(engine, "engine") = nullptr;
@@ -208,8 +224,15 @@ const ProaMetadata* proa_engine_metadata(const ProaEngine* engine, size_t* count
 
 ProaError* proa_run(const ProaEngine* engine, const ProaView* inputs, size_t input_count,
                     ProaResult** result) {
+  return proa_run_until(engine, inputs, input_count, nullptr, result);
+}
+
+ProaError* proa_run_until(const ProaEngine* engine, const ProaView* inputs, size_t input_count,
+                          const ProaCancel* cancel, ProaResult** result) {
   return Guarded([&] {
     *NotNull(result, "result") = nullptr;
+    std::optional<CancelScope> scope;
+    if (cancel != nullptr) scope.emplace(ConditionsOf(*cancel));
     Tensors outputs = NotNull(engine, "engine")->engine.Run(RequestOf(inputs, input_count));
     *result = std::make_unique<ProaResult>(std::move(outputs)).release();
   });

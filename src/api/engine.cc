@@ -49,7 +49,7 @@ Engine::Impl::Slot& Engine::Impl::Borrow() const {
 }
 
 Tensors Engine::Impl::Run(std::span<const NamedView> given, std::span<const OutputBuffer> buffers,
-                          const RunOptions& run, std::vector<StageProfile>* profile) const {
+                          const RunOptions& run, std::vector<StageProfile>* profile) const try {
   const auto give_back = [](Slot* slot) {
     slot->bound.made.clear();
     slot->taken.store(false, std::memory_order_release);
@@ -85,6 +85,8 @@ Tensors Engine::Impl::Run(std::span<const NamedView> given, std::span<const Outp
     queue->Abandon();
     throw;
   }
+} catch (const std::bad_alloc&) {
+  RethrowWithContext("cannot run");
 }
 
 Engine::Engine(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}

@@ -57,8 +57,10 @@ std::vector<Tensors> Engine::Impl::RunMany(std::span<const std::vector<NamedView
   return results;
 }
 
-std::vector<Tensors> Engine::RunMany(std::span<const std::vector<NamedView>> requests) const {
+std::vector<Tensors> Engine::RunMany(std::span<const std::vector<NamedView>> requests) const try {
   return impl_->RunMany(requests);
+} catch (const std::bad_alloc&) {
+  core::RethrowWithContext("cannot run");
 }
 
 }  // namespace proa

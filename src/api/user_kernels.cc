@@ -1,5 +1,3 @@
-#include <mutex>
-
 #include "api/attributes.h"
 #include "base/registry.h"
 #include "ops/catalog.h"
@@ -16,19 +14,8 @@ namespace {
 
 void Invoke(const KernelFunction& kernel, const core::Call& call, const Attributes& attributes,
             bool on_device = false) {
-  // The pool's tasks must not throw.
   const auto parallel_for = [&](int64_t count, const std::function<void(int64_t)>& task) {
-    std::mutex mutex;
-    std::exception_ptr failure;
-    call.workers.For(std::max<int64_t>(count, 0), 0, [&](int64_t index, float*) {
-      try {
-        task(index);
-      } catch (...) {
-        const std::scoped_lock lock(mutex);
-        if (!failure) failure = std::current_exception();
-      }
-    });
-    if (failure) std::rethrow_exception(failure);
+    call.workers.For(std::max<int64_t>(count, 0), 0, [&](int64_t index, float*) { task(index); });
   };
   KernelCall own = {{}, {}, attributes, parallel_for, on_device ? call.queue->Submit() : nullptr};
   const int device = on_device ? call.queue->device().number() : kHost;

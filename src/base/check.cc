@@ -4,6 +4,8 @@
 
 #include <new>
 
+#include "proa/cancel.h"
+
 namespace proa::core {
 
 std::string FormatArguments(fmt::string_view format, fmt::format_args arguments) {
@@ -21,6 +23,8 @@ void RethrowWithContext(std::string_view context) {
     Fail<InputError>("{}: {}", context, error.what());
   } catch (const LimitError& error) {
     Fail<LimitError>("{}: {}", context, error.what());
+  } catch (const CancelledError& error) {
+    Fail<CancelledError>("{}: {}", context, error.what());
   } catch (const std::bad_alloc&) {
     Fail<LimitError>("{}: out of memory", context);
   } catch (const std::exception& error) {

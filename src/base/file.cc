@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <locale>
 #include <random>
 #include <system_error>
 
@@ -15,11 +16,15 @@
 namespace proa::core {
 namespace {
 
+int Open(const std::filesystem::path& path, int flags) {
+  return open(path.c_str(), flags | O_CLOEXEC, 0666);
+}
+
 /// An open file whose failures are reported under the name that the user gave.
 class File {
  public:
-  File(const std::filesystem::path& path, int flags, std::string name)
-      : name_(std::move(name)), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  /// Takes the result of Open.
+  File(int descriptor, const std::filesystem::path& name) : name_(name), descriptor_(descriptor) {
     Check(descriptor_);
   }
   File(const File&) = delete;
@@ -29,12 +34,12 @@ class File {
   int descriptor() const { return descriptor_; }
 
   size_t Check(ssize_t result) const {
-    if (result < 0) throw std::system_error(errno, std::generic_category(), name_);
+    if (result < 0) throw std::system_error(errno, std::generic_category(), name_.native());
     return result;
   }
 
  private:
-  std::string name_;
+  const std::filesystem::path& name_;
   int descriptor_;
 };
 
@@ -46,9 +51,15 @@ Bytes CopyBytes(std::span<const std::byte> bytes) {
   return {data, bytes.size()};
 }
 
+std::string ExtensionOf(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
+  return extension;
+}
+
 Bytes ReadFile(const std::filesystem::path& path, size_t limit, size_t offset) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const File file(path, O_RDONLY | O_NONBLOCK, path.string());
+  const File file(Open(path, O_RDONLY | O_NONBLOCK), path);
   struct stat status = {};
   file.Check(fstat(file.descriptor(), &status));
   if (!S_ISREG(status.st_mode)) {
@@ -71,13 +82,22 @@ Bytes ReadFile(const std::filesystem::path& path, size_t limit, size_t offset) {
 void WriteFileAtomically(const std::filesystem::path& path, std::span<const std::byte> contents) {
   const std::filesystem::path temporary =
       path.parent_path() / Format(".proa-{:08x}.tmp", std::random_device()());
-  const File file(temporary, O_WRONLY | O_CREAT | O_EXCL, path.string());
+  // A file with no name vanishes if the process is killed. NFS cannot make one, and only /proc
+  // can give it a name.
+  const int unnamed = access("/proc/self/fd", X_OK) == 0
+                          ? Open(path.parent_path() / ".", O_WRONLY | O_TMPFILE)
+                          : -1;
+  const File file(unnamed >= 0 ? unnamed : Open(temporary, O_WRONLY | O_CREAT | O_EXCL), path);
   try {
     while (!contents.empty()) {
       contents =
           contents.subspan(file.Check(write(file.descriptor(), contents.data(), contents.size())));
     }
     file.Check(fsync(file.descriptor()));
+    if (unnamed >= 0) {
+      file.Check(linkat(AT_FDCWD, Format("/proc/self/fd/{}", unnamed).c_str(), AT_FDCWD,
+                        temporary.c_str(), AT_SYMLINK_FOLLOW));
+    }
     file.Check(rename(temporary.c_str(), path.c_str()));
   } catch (...) {
     unlink(temporary.c_str());

@@ -19,6 +19,9 @@ struct Bytes {
 
 Bytes CopyBytes(std::span<const std::byte> bytes);
 
+/// In lower case, with its dot.
+std::string ExtensionOf(const std::filesystem::path& path);
+
 /// Reads a regular file, or at most `limit` of its bytes from `offset` on. It is copied, not
 /// mapped, so that a later change to the file cannot reach the process. Throws std::system_error.
 Bytes ReadFile(const std::filesystem::path& path, size_t limit = SIZE_MAX, size_t offset = 0);

@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "base/check.h"
+#include "base/processor.h"
 
 namespace proa::core {
 namespace {
@@ -15,9 +16,9 @@ constexpr int64_t kHugePage = 2 << 20;
 
 /// Overcommit would grant such a request, and then kill the host when the pages are touched.
 void RequireWithinMemory(size_t bytes) {
-  static const auto installed = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
-  Require<LimitError>(bytes <= installed, "needs {} MiB, but the machine has {} MiB of memory",
-                      bytes >> 20, installed >> 20);
+  const auto available = static_cast<size_t>(AvailableMemory());
+  Require<LimitError>(bytes <= available, "needs {} MiB, but the process may use {} MiB of memory",
+                      bytes >> 20, available >> 20);
 }
 
 /// Faulting in small pages would be half of a large model's load.

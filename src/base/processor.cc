@@ -49,7 +49,7 @@ int PhysicalCores() {
   return static_cast<int>(cores.size());
 }
 
-std::optional<int> QuotaOf(const std::filesystem::path& folder) {
+std::optional<int64_t> CoresOf(const std::filesystem::path& folder) {
   int64_t quota = 0;
   int64_t period = 0;
   // Version 2 has one file, which starts with "max" if there is no quota. Version 1 has two.
@@ -58,21 +58,18 @@ std::optional<int> QuotaOf(const std::filesystem::path& folder) {
     std::ifstream(folder / "cpu.cfs_period_us") >> period;
   }
   if (quota <= 0 || period <= 0) return std::nullopt;
-  return static_cast<int>(CeilDiv(quota, period));
+  return CeilDiv(quota, period);
 }
 
-}  // namespace
-
-std::optional<int> CgroupCoreLimit(const std::filesystem::path& root, std::filesystem::path group) {
-  std::optional<int> limit;
-  for (group = group.relative_path();; group = group.parent_path()) {
-    if (const auto quota = QuotaOf(root / group)) limit = std::min(*quota, limit.value_or(*quota));
-    if (group.empty()) return limit;
-  }
+std::optional<int64_t> BytesOf(const std::filesystem::path& folder) {
+  int64_t bytes = 0;
+  if (!(std::ifstream(folder / "memory.max") >> bytes))
+    std::ifstream(folder / "memory.limit_in_bytes") >> bytes;
+  return bytes > 0 ? std::optional(bytes) : std::nullopt;
 }
 
-int AvailableCores() {
-  int cores = PhysicalCores();
+/// What the cgroups of this process leave of the machine's `amount`.
+int64_t WithinQuota(Resource resource, int64_t amount) {
   // A line is "id:controllers:group". Version 2 lists no controllers, and lies at the root.
   std::ifstream membership("/proc/self/cgroup");
   std::string id;
@@ -80,10 +77,32 @@ int AvailableCores() {
   std::string group;
   while (std::getline(membership, id, ':') && std::getline(membership, controllers, ':') &&
          std::getline(membership, group)) {
-    cores =
-        std::min(cores, CgroupCoreLimit("/sys/fs/cgroup/" + controllers, group).value_or(cores));
+    amount = std::min(
+        amount, CgroupQuota(resource, "/sys/fs/cgroup/" + controllers, group).value_or(amount));
   }
-  return std::max(cores, 1);
+  return amount;
+}
+
+}  // namespace
+
+std::optional<int64_t> CgroupQuota(Resource resource, const std::filesystem::path& root,
+                                   std::filesystem::path group) {
+  const auto quota_of = resource == Resource::kCores ? CoresOf : BytesOf;
+  std::optional<int64_t> limit;
+  for (group = group.relative_path();; group = group.parent_path()) {
+    if (const auto quota = quota_of(root / group)) limit = std::min(*quota, limit.value_or(*quota));
+    if (group.empty()) return limit;
+  }
+}
+
+int AvailableCores() {
+  return std::max(static_cast<int>(WithinQuota(Resource::kCores, PhysicalCores())), 1);
+}
+
+int64_t AvailableMemory() {
+  static const int64_t bytes =
+      WithinQuota(Resource::kMemoryBytes, sysconf(_SC_PHYS_PAGES) * getpagesize());
+  return bytes;
 }
 
 int64_t L2CacheBytes() {

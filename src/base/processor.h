@@ -9,8 +9,14 @@ namespace proa::core {
 /// The physical cores that this process may use, given its affinity and its cgroup's quota.
 int AvailableCores();
 
-/// The tightest CPU quota, in whole cores, on the cgroup `group` under `root` and its parents.
-std::optional<int> CgroupCoreLimit(const std::filesystem::path& root, std::filesystem::path group);
+/// The bytes of the machine's memory that this process's cgroup allows.
+int64_t AvailableMemory();
+
+enum class Resource : uint8_t { kCores, kMemoryBytes };
+
+/// The tightest quota on the cgroup `group` under `root` and its parents.
+std::optional<int64_t> CgroupQuota(Resource resource, const std::filesystem::path& root,
+                                   std::filesystem::path group);
 
 /// The size of one core's L2 cache, or a common one if the system does not tell.
 int64_t L2CacheBytes();

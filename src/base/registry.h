@@ -2,8 +2,9 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
 #include <vector>
+
+#include "base/process_lock.h"
 
 namespace proa::core {
 
@@ -14,9 +15,9 @@ class Registry {
   /// The item stays registered until the last copy of the result is gone.
   static std::shared_ptr<const T> Add(T item) {
     auto added = std::make_shared<const T>(std::move(item));
-    const std::scoped_lock lock(state().mutex);
-    state().items.remove_if([](const auto& entry) { return entry.expired(); });
-    state().items.push_front(added);
+    const std::scoped_lock lock(ProcessMutex());
+    entries().remove_if([](const auto& entry) { return entry.expired(); });
+    entries().push_front(added);
     return added;
   }
 
@@ -24,8 +25,8 @@ class Registry {
   static std::vector<T> All() {
     std::vector<std::shared_ptr<const T>> alive;
     {
-      const std::scoped_lock lock(state().mutex);
-      for (const auto& entry : state().items) {
+      const std::scoped_lock lock(ProcessMutex());
+      for (const auto& entry : entries()) {
         if (auto item = entry.lock()) alive.push_back(std::move(item));
       }
     }
@@ -36,14 +37,9 @@ class Registry {
   }
 
  private:
-  struct State {
-    std::mutex mutex;
-    std::list<std::weak_ptr<const T>> items;
-  };
-
-  static State& state() {
-    static State state;
-    return state;
+  static std::list<std::weak_ptr<const T>>& entries() {
+    static std::list<std::weak_ptr<const T>> entries;
+    return entries;
   }
 };
 

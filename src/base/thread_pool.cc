@@ -7,15 +7,18 @@
 
 #include <chrono>
 #include <climits>
+#include <csignal>
+#include <exception>
 #include <map>
-#include <mutex>
 #include <optional>
-#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/memory.h"
+#include "base/process_lock.h"
 #include "base/processor.h"
+#include "base/watch.h"
 
 namespace proa::core {
 namespace {
@@ -26,25 +29,6 @@ constexpr std::chrono::microseconds kSpinTime{500};
 
 /// Spins between looks at the clock, and between offers of the core to other threads.
 constexpr int kSpinsPerYield = 256;
-
-/// State of the whole process. It is never destroyed, since engines may outlive static objects.
-struct Process {
-  std::mutex mutex;
-  std::map<int, std::weak_ptr<ThreadPool>> pools;
-  std::atomic<int> forks = 0;
-
-  static Process& Get() {
-    static Process* const process = [] {
-      pthread_atfork([] { Get().mutex.lock(); }, [] { Get().mutex.unlock(); },
-                     [] {
-                       ++Get().forks;
-                       Get().mutex.unlock();
-                     });
-      return new Process;
-    }();
-    return *process;
-  }
-};
 
 /// The tasks [begin, end) that remain of one thread's share, packed into one atomic word.
 class alignas(2 * kAlignment) Share {
@@ -85,7 +69,7 @@ class ThreadPool::Crew {
       for (int thread = 1; thread < threads; ++thread) {
         helpers_.emplace_back([this, thread] { Serve(thread); });
       }
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // The shares of helpers that could not start are stolen, like those of late ones.
     }
   }
@@ -99,11 +83,12 @@ class ThreadPool::Crew {
   }
 
   /// False in the child of a fork, which inherits this object but none of its threads.
-  bool IsAlive() const { return forks_ == Process::Get().forks.load(std::memory_order_relaxed); }
+  bool IsAlive() const { return forks_ == ForkCount(); }
 
   bool TryRun(int64_t count, const Task& task) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     task_ = &task;
+    watch_ = Watch::Current();
     unfinished_.store(count, std::memory_order_relaxed);
     const auto threads = static_cast<int64_t>(shares_.size());
     for (int64_t i = 0; i < threads; ++i) {
@@ -113,13 +98,29 @@ class ThreadPool::Crew {
     Announce();
     Work(0);
     for (int spins = 1; unfinished_.load(std::memory_order_acquire) != 0; ++spins) {
-      spins % kSpinsPerYield == 0 ? std::this_thread::yield() : SpinPause();
+      SpinPause();
+      if (spins % kSpinsPerYield != 0) continue;
+      // Only the caller may ask whether to stop, and a helper's task may be a whole run.
+      Attempt(ThrowIfCancelled);
+      std::this_thread::yield();
     }
+    const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    if (failure) has_failed_ = false;
     busy_.store(false, std::memory_order_release);
+    if (failure) std::rethrow_exception(failure);
     return true;
   }
 
  private:
+  /// Keeps a loop's first exception for its caller.
+  void Attempt(const auto& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
   void Announce() {
     ++epoch_;
     if (sleepers_ > 0) syscall(SYS_futex, &epoch_, FUTEX_WAKE_PRIVATE, INT_MAX);
@@ -133,7 +134,13 @@ class ThreadPool::Crew {
     for (int i = 0; i < threads; ++i) {
       Share& share = shares_[(thread + i) % threads];
       while (const auto tasks = share.Take(/*is_owner=*/i == 0)) {
-        for (int64_t index = tasks->first; index < tasks->second; ++index) (*task_)(index, thread);
+        Watch::SetCurrent(watch_);
+        Attempt([&] {
+          for (int64_t index = tasks->first; index < tasks->second && !has_failed_; ++index) {
+            ThrowIfCancelled();
+            (*task_)(index, thread);
+          }
+        });
         finished += tasks->second - tasks->first;
       }
     }
@@ -158,27 +165,36 @@ class ThreadPool::Crew {
 
   void Serve(int thread) {
     pthread_setname_np(pthread_self(), "proa");
+    // The host's signals are for its own threads. Faults and profilers still reach this one.
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGPROF}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     const ScopedFloatMode mode;
     for (uint32_t epoch = AwaitNewEpoch(0); !stopping_; epoch = AwaitNewEpoch(epoch)) Work(thread);
   }
 
-  const int forks_ = Process::Get().forks;
+  const int forks_ = ForkCount();
   std::vector<Share> shares_;
   std::vector<std::thread> helpers_;
   std::atomic<bool> stopping_ = false;
   // Each group is written at a different moment of a loop, so each has its own cache lines.
   alignas(2 * kAlignment) std::atomic<bool> busy_ = false;
+  std::exception_ptr failure_;
   alignas(2 * kAlignment) std::atomic<uint32_t> epoch_ = 0;
   std::atomic<int> sleepers_ = 0;
   const Task* task_ = nullptr;
+  Watch* watch_ = nullptr;
+  std::atomic<bool> has_failed_ = false;
   alignas(2 * kAlignment) std::atomic<int64_t> unfinished_ = 0;
 };
 
 std::shared_ptr<ThreadPool> ThreadPool::Shared(int threads) {
-  Process& process = Process::Get();
-  const std::lock_guard lock(process.mutex);
-  std::shared_ptr<ThreadPool> pool = process.pools[threads].lock();
-  if (!pool) process.pools[threads] = pool = std::make_shared<ThreadPool>(threads);
+  const std::scoped_lock lock(ProcessMutex());
+  // Never destroyed, since a static object's destructor may load a model.
+  static auto& pools = *new std::map<int, std::weak_ptr<ThreadPool>>;
+  std::shared_ptr<ThreadPool> pool = pools[threads].lock();
+  if (!pool) pools[threads] = pool = std::make_shared<ThreadPool>(threads);
   return pool;
 }
 
@@ -200,7 +216,10 @@ void ThreadPool::For(int64_t count, Task task) {
   if (threads_ > 1 && count > 1 && count <= UINT32_MAX && CurrentCrew()->TryRun(count, task)) {
     return;
   }
-  for (int64_t index = 0; index < count; ++index) task(index, 0);
+  for (int64_t index = 0; index < count; ++index) {
+    ThrowIfCancelled();
+    task(index, 0);
+  }
 }
 
 }  // namespace proa::core

@@ -8,8 +8,7 @@
 
 namespace proa::core {
 
-/// Called with a task's index and with the thread's, which is below ThreadPool::threads(). It must
-/// not throw.
+/// Called with a task's index and with the thread's, which is below ThreadPool::threads().
 using Task = FunctionRef<void(int64_t task, int thread)>;
 
 /// Runs loops on the calling thread and a set of helpers, which spin briefly and then sleep.
@@ -32,7 +31,8 @@ class ThreadPool {
   int threads() const { return threads_; }
 
   /// Runs tasks [0, count) and returns when all are done. While another loop has the helpers, the
-  /// caller runs its tasks alone.
+  /// caller runs its tasks alone. If a task throws or the caller's Watch says to stop, the tasks
+  /// that have not begun are dropped, and this throws.
   void For(int64_t count, Task task);
 
  private:

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/limits.h"
+
 namespace proa::core {
 
 int64_t Workers::TasksFor(int64_t cycles) const {
@@ -9,9 +11,13 @@ int64_t Workers::TasksFor(int64_t cycles) const {
   constexpr int64_t kSmallestTask = 3'000;
   constexpr int64_t kBalancingTask = 60'000;
   constexpr int64_t kTasksPerThread = 8;
-  if (threads() == 1) return 1;
+  // Some tens of milliseconds, since a run can be cancelled only between tasks.
+  constexpr int64_t kLongestTask = 100'000'000;
+  if (threads() == 1) return 1 + cycles / kLongestTask;
   if (cycles < threads() * kSmallestTask) return std::max<int64_t>(cycles / kSmallestTask, 1);
-  return threads() * std::clamp<int64_t>(cycles / threads() / kBalancingTask, 1, kTasksPerThread);
+  const int64_t each = cycles / threads();
+  return threads() * std::max(std::clamp<int64_t>(each / kBalancingTask, 1, kTasksPerThread),
+                              each / kLongestTask);
 }
 
 void Workers::StartRun(size_t limit) {
@@ -30,6 +36,7 @@ bool Workers::Count(Claim& claim, size_t bytes, size_t capacity) {
   Require<LimitError>(limit_ == 0 || claimed_ <= limit_,
                       "the run needs at least {} bytes of workspace, and max_workspace is {}",
                       claimed_, limit_);
+  RequireWithin(Limit::kRunBytes, "the run needs at least", claimed_, "bytes of workspace");
   return is_oversized;
 }
 

@@ -140,7 +140,7 @@ void Gemm::MultiplyRounded(const PanelProduct& floats) const {
   }
 }
 
-// The block is still in the cache. Adjacent rows go together, as each may be only a few floats.
+// The block is still in the cache.
 void Gemm::FinishCostlyActivation() {
   const Range columns = right_->ColumnsOf(panels_);
   const int64_t width = columns.size();
@@ -149,11 +149,10 @@ void Gemm::FinishCostlyActivation() {
     return out_[row] == out_[row - 1] + width &&
            (!has_residual || residual_[row] == residual_[row - 1] + width);
   };
-  for (int64_t first = 0, end = 1; first < rows_; first = end++) {
-    while (end < rows_ && adjoins(end)) ++end;
-    FinishSums(ElementwiseFor(isa_), epilogue_, out_[first] + columns.begin,
-               has_residual ? residual_[first] + columns.begin : nullptr, (end - first) * width);
-  }
+  ForAdjacentRows(rows_, adjoins, [&](Range rows) {
+    FinishSums(ElementwiseFor(isa_), epilogue_, out_[rows.begin] + columns.begin,
+               has_residual ? residual_[rows.begin] + columns.begin : nullptr, rows.size() * width);
+  });
 }
 
 }  // namespace proa::core::cpu

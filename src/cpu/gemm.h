@@ -12,6 +12,15 @@ namespace proa::core::cpu {
 void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, float* sums,
                 const float* residual, int64_t count);
 
+/// Calls `finish` with each longest range of rows that all `adjoin` the one before. Each row alone
+/// may be only a few floats.
+void ForAdjacentRows(int64_t rows, const auto& adjoin, const auto& finish) {
+  for (int64_t first = 0, end = 1; first < rows; first = end++) {
+    while (end < rows && adjoin(end)) ++end;
+    finish(Range{first, end});
+  }
+}
+
 /// The one matrix product behind convolutions, linear layers, attention and recurrence.
 ///
 /// It gathers left rows from wherever they lie, and multiplies a block of them at a time, so that
@@ -26,6 +35,9 @@ class Gemm {
 
   /// The most rows in a block. Every tile's height divides it.
   static constexpr int64_t kBlockRows = 192;
+
+  /// The rows in a block, for left rows of `depth` words.
+  static int64_t BlockRows(int64_t depth);
 
   /// The aligned memory that it needs during Add and Flush, a whole number of cache lines.
   static int64_t ScratchFloats(const PackedMatrix& right);
@@ -47,7 +59,6 @@ class Gemm {
   void Flush();
 
  private:
-  static int64_t BlockRows(int64_t depth);
   void MultiplyRounded(const PanelProduct& floats) const;
   void FinishCostlyActivation();
 

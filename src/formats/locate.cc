@@ -22,7 +22,7 @@ bool Exists(const Path& path) {
 }
 
 bool HasExtension(const Path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::find(extensions, path.extension().native()) != extensions.end();
+  return std::ranges::find(extensions, ExtensionOf(path)) != extensions.end();
 }
 
 Path FolderOf(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
@@ -81,7 +81,7 @@ std::vector<Candidate> ModelsAmong(const std::vector<Path>& files) {
 
 /// Whether the name promises a model, so that its content explains why a folder has none.
 bool IsNamedLikeModel(const Path& file) {
-  return HasExtension(file, {".onnx", ".proa", ".pdmodel", ".nb", ".pdparams"}) ||
+  return HasExtension(file, {".onnx", ".proa", ".pdmodel", ".nb", ".pdparams", ".tar"}) ||
          file.filename() == "__model__" || file.filename() == "inference.json" ||
          (HasExtension(file, {".json"}) && Exists(WeightsOf(file)));
 }
@@ -106,6 +106,10 @@ Path Choose(const Path& folder, FunctionRef<bool(const Path&)> belongs, std::str
 }
 
 Path ModelOfWeights(const Path& weights) {
+  if (const auto pair = SolePairBeside(weights);
+      pair && pair->weights.filename() == weights.filename()) {
+    return pair->program;
+  }
   const auto reads_them = [&](const Path& file) {
     return !HasExtension(file, {".onnx"}) && WeightsOf(file).filename() == weights.filename();
   };
@@ -165,7 +169,20 @@ Path WeightsOf(const Path& program) {
       if (Path weights = program.parent_path() / name; Exists(weights)) return weights;
     }
   }
-  return Path(program).replace_extension(".pdiparams");
+  const Path usual = Path(program).replace_extension(".pdiparams");
+  const Path capitals = Path(program).replace_extension(".PDIPARAMS");
+  return !Exists(usual) && Exists(capitals) ? capitals : usual;
+}
+
+std::optional<PaddleFiles> SolePairBeside(const Path& file) {
+  std::vector<Path> files = FilesIn(FolderOf(file));
+  const std::vector<Candidate> models = ModelsAmong(files);
+  std::erase_if(files, [](const Path& other) { return !HasExtension(other, {".pdiparams"}); });
+  if (files.size() != 1 || models.size() != 1 ||
+      (models[0].content != Content::kPir && models[0].content != Content::kProgramDesc)) {
+    return std::nullopt;
+  }
+  return PaddleFiles{models[0].path, files[0]};
 }
 
 bool HasSibling(const Path& path, std::string_view name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "base/file.h"
@@ -16,6 +17,14 @@ std::filesystem::path LocateModel(const std::filesystem::path& path);
 
 /// Where a Paddle program's combined weights are, or else would be.
 std::filesystem::path WeightsOf(const std::filesystem::path& program);
+
+struct PaddleFiles {
+  std::filesystem::path program;
+  std::filesystem::path weights;
+};
+
+/// The only model and the only .pdiparams file of a folder belong together, whatever their names.
+std::optional<PaddleFiles> SolePairBeside(const std::filesystem::path& file);
 
 /// Whether a file of this name lies beside `path`. The name may come from a model: it is compared
 /// with the folder's listing, and never opened.

@@ -72,6 +72,8 @@ std::vector<Tensor> WeightsBeside(const std::filesystem::path& file,
   if (program.parameters.empty() || std::ranges::any_of(program.parameters, has_own_file)) {
     return Within({file.string()}, [&] { return paddle::ReadSeparateParameters(program, file); });
   }
+  if (const auto pair = SolePairBeside(file))
+    return WeightsIn({pair->weights.string(), ReadModelFile(pair->weights)}, program);
   Fail("{}: the weights are missing: there is no file {}", file.string(), weights.string());
 }
 

@@ -48,6 +48,7 @@ bool IsPaddleLiteProgram(std::string_view start) {
 Content SniffText(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   constexpr std::string_view kBlanks = " \t\r\n";
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return Content::kUtf16;
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   text = WithoutLeading(text, kBlanks);
   if (text.starts_with("version https://git-lfs")) return Content::kLfsPointer;
@@ -77,6 +78,7 @@ std::string_view Explanation(Content content) {
     case Content::kWebPage: return "it is an HTML or XML page, as a failed download leaves";
     case Content::kArchive: return "it is an archive; unpack it first";
     case Content::kOtherJson: return "it is JSON, but no whole Paddle program";
+    case Content::kUtf16: return "it is text in UTF-16; save it as UTF-8";
     case Content::kEmpty: return "it is empty";
     case Content::kUnknown: break;
   }

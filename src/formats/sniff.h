@@ -20,6 +20,7 @@ enum class Content : uint8_t {
   kWebPage,
   kArchive,
   kOtherJson,
+  kUtf16,
   kEmpty,
   kUnknown,
 };

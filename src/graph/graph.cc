@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/limits.h"
+#include "base/watch.h"
+
 namespace proa::core {
 namespace {
 
@@ -54,6 +57,8 @@ Value Graph::AddConstant(Tensor tensor) {
 }
 
 Node& Graph::AddNode(Position before, Op op, Values inputs, std::vector<TensorType> types) {
+  ThrowIfCancelled();
+  RequireWithin(Limit::kNodes, "the graph has grown to", nodes_.size() + 1, "nodes");
   const auto position = nodes_.insert(
       before, {std::move(op), std::move(inputs), {}, constraints_.origin(), constraints_.region()});
   Node& node = *position;

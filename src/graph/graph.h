@@ -80,6 +80,12 @@ class Graph {
     Region region;
   };
 
+  /// Elements of constants, over all the time that a graph is built.
+  struct Tally {
+    int64_t given = 0;
+    int64_t folded = 0;
+  };
+
   Graph() = default;
   Graph(Graph&&) noexcept = default;
   Graph& operator=(Graph&&) noexcept = default;
@@ -115,6 +121,7 @@ class Graph {
   const std::list<Node>& nodes() const { return nodes_; }
   const std::vector<GraphInput>& inputs() const { return inputs_; }
   const std::vector<GraphOutput>& outputs() const { return outputs_; }
+  Tally& tally() { return tally_; }
   Constraints& constraints() { return constraints_; }
   const Constraints& constraints() const { return constraints_; }
 
@@ -128,6 +135,7 @@ class Graph {
   std::vector<GraphInput> inputs_;
   std::vector<GraphOutput> outputs_;
   Constraints constraints_;
+  Tally tally_;
 };
 
 inline constexpr int64_t kMaxLodLevels = 64;

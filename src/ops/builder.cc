@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
+#include "base/watch.h"
 #include "ops/elementwise.h"
 #include "ops/movement.h"
 #include "ops/size_arithmetic.h"
@@ -14,6 +16,30 @@ namespace {
 /// Folding may grow the constants by this many elements. A larger result, such as a huge fill, is
 /// better computed in the arena than kept for the engine's lifetime.
 constexpr int64_t kMaxFoldedGrowth = 1 << 18;
+/// How often each of a model's own weights may be folded before that counts against the limit.
+/// Dequantizing, transposing and scaling them takes up to a dozen passes.
+constexpr int64_t kFreeFolds = 32;
+/// What a constant costs however small it is, in elements.
+constexpr int64_t kFoldOverhead = 128;
+/// A reference takes about a second for so many. More is left to a tuned kernel.
+constexpr double kMaxFoldedFlops = 1e9;
+constexpr int64_t kFlopsPerElement = 32;
+
+double FlopsOf(const Op& op, std::span<const View> inputs, std::span<const TensorType> types,
+               std::span<const Shape> shapes) {
+  std::vector<View> outputs;
+  for (size_t i = 0; i < types.size(); ++i)
+    outputs.push_back({nullptr, types[i].dtype, shapes[i], true});
+  Workers workers;
+  return op.Flops({inputs, outputs, Constants(op.Parameters()).value_or(Shape()), workers});
+}
+
+void CountFold(Graph::Tally& tally, int64_t elements) {
+  ThrowIfCancelled();
+  tally.folded += elements + kFoldOverhead;
+  RequireWithin(Limit::kFoldedElements, "folding its constants takes",
+                std::max<int64_t>(tally.folded - kFreeFolds * tally.given, 0), "elements");
+}
 
 /// Whether a 16-bit float was computed in float32.
 bool IsNarrowed(Value x) {
@@ -121,22 +147,34 @@ std::optional<Values> GraphBuilder::FoldConstants(const Op& op, const Values& in
     return std::nullopt;
   }
   std::vector<View> views;
-  int64_t growth = 0;
+  int64_t read = 0;
   for (const Value input : inputs) {
     views.push_back(input ? ViewOf(*input.constant()) : View());
-    growth -= views.back().size();
+    read += views.back().size();
   }
+  int64_t written = 0;
+  std::vector<Shape> shapes;
   for (const TensorType& type : types) {
-    const std::optional<Shape> shape = Constants(type.shape);
+    std::optional<Shape> shape = Constants(type.shape);
     if (!shape) return std::nullopt;
-    if (op.As<Reshape>()) return Values{Constant(inputs[0].constant()->Reshaped(*shape))};
-    growth = CheckedAdd(growth, CheckedSize(type.dtype, *shape));
+    if (op.As<Reshape>())
+      return Values{graph_->AddConstant(inputs[0].constant()->Reshaped(*shape))};
+    written = CheckedAdd(written, CheckedSize(type.dtype, *shape));
+    shapes.push_back(*std::move(shape));
   }
-  if (growth > kMaxFoldedGrowth) return std::nullopt;
+  if (written - read > kMaxFoldedGrowth) return std::nullopt;
+  const double flops = written > 0 ? FlopsOf(op, views, types, shapes) : 0;
+  if (flops > kMaxFoldedFlops) return std::nullopt;
+  CountFold(graph_->tally(), written + static_cast<int64_t>(flops) / kFlopsPerElement);
   Values results;
   for (Tensor& tensor : EvaluateReference(op, views, types))
-    results.push_back(Constant(std::move(tensor)));
+    results.push_back(graph_->AddConstant(std::move(tensor)));
   return results;
+}
+
+Value GraphBuilder::Constant(Tensor tensor) {
+  graph_->tally().given += tensor.size();
+  return graph_->AddConstant(std::move(tensor));
 }
 
 Value GraphBuilder::Scalar(double value, DType dtype) {

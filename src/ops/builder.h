@@ -31,7 +31,7 @@ class GraphBuilder {
   /// Undoes Widened, for a result that is to be of `dtype`.
   Value Narrowed(Value x, DType dtype);
 
-  Value Constant(Tensor tensor) { return graph_->AddConstant(std::move(tensor)); }
+  Value Constant(Tensor tensor);
   /// A constant of rank 0.
   Value Scalar(double value, DType dtype = DType::kFloat32);
 

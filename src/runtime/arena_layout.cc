@@ -13,25 +13,41 @@ std::vector<size_t> IndicesBy(size_t count, const auto& key) {
   return indices;
 }
 
-/// For each buffer, the others that are alive at some time when it is.
-std::vector<std::vector<size_t>> Contemporaries(std::span<const ArenaLayout::Buffer> buffers) {
+/// Which buffers may not overlap.
+struct Conflicts {
+  /// For each buffer, the others that are alive at some time when it is.
+  std::vector<std::vector<size_t>> others;
+  /// Those that share memory with none. Their pairs are not all listed.
+  std::vector<bool> is_apart;
+};
+
+Conflicts ConflictsOf(std::span<const ArenaLayout::Buffer> buffers) {
+  // Beyond this the longest-lived are set apart, or the pairs would grow as the square of the
+  // graph's width.
+  constexpr size_t kMostAlive = 128;
   std::vector<std::vector<size_t>> others(buffers.size());
+  std::vector<bool> is_apart(buffers.size());
   std::vector<size_t> alive;
+  const auto end_of = [&](size_t i) { return buffers[i].lifetime.end; };
   for (const size_t born :
        IndicesBy(buffers.size(), [&](size_t i) { return buffers[i].lifetime.begin; })) {
-    std::erase_if(
-        alive, [&](size_t i) { return buffers[i].lifetime.end <= buffers[born].lifetime.begin; });
+    std::erase_if(alive, [&](size_t i) { return end_of(i) <= buffers[born].lifetime.begin; });
+    if (alive.size() == kMostAlive) {
+      const auto longest = std::ranges::max_element(alive, {}, end_of);
+      is_apart[*longest] = true;
+      alive.erase(longest);
+    }
     for (const size_t other : alive) others[other].push_back(born);
     others[born] = alive;
     alive.push_back(born);
   }
-  return others;
+  return {std::move(others), std::move(is_apart)};
 }
 
 }  // namespace
 
 ArenaLayout::ArenaLayout(std::span<const Buffer> buffers) {
-  std::vector<std::vector<size_t>> others = Contemporaries(buffers);
+  auto [others, is_apart] = ConflictsOf(buffers);
   const auto size = [&](size_t i) { return std::max(buffers[i].typical_bytes, 1.0); };
 
   // The largest first, each in the lowest gap that holds it.
@@ -39,6 +55,7 @@ ArenaLayout::ArenaLayout(std::span<const Buffer> buffers) {
   std::vector<double> offsets(buffers.size(), kUnplaced);
   const auto offset_of = [&](size_t i) { return offsets[i]; };
   for (const size_t buffer : IndicesBy(buffers.size(), [&](size_t i) { return -size(i); })) {
+    if (is_apart[buffer]) continue;
     std::ranges::sort(others[buffer], {}, offset_of);
     double offset = 0;
     for (const size_t other : others[buffer]) {
@@ -51,6 +68,10 @@ ArenaLayout::ArenaLayout(std::span<const Buffer> buffers) {
 
   std::vector<bool> stacked(buffers.size());
   for (const size_t buffer : IndicesBy(buffers.size(), offset_of)) {
+    if (is_apart[buffer]) {
+      apart_.push_back(buffer);
+      continue;
+    }
     std::erase_if(others[buffer], [&](size_t other) { return !stacked[other]; });
     entries_.push_back({buffer, std::move(others[buffer])});
     stacked[buffer] = true;
@@ -66,6 +87,10 @@ int64_t ArenaLayout::Place(std::span<const int64_t> bytes, std::span<int64_t> of
     offsets[buffer] = 0;
     for (const size_t other : below) offsets[buffer] = std::max(offsets[buffer], end_of(other));
     total = std::max(total, end_of(buffer));
+  }
+  for (const size_t buffer : apart_) {
+    offsets[buffer] = total;
+    total = end_of(buffer);
   }
   return total;
 }

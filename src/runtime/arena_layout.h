@@ -35,6 +35,8 @@ class ArenaLayout {
 
   /// From the bottom up.
   std::vector<Entry> entries_;
+  /// Above those, one on another.
+  std::vector<size_t> apart_;
 };
 
 }  // namespace proa::core

@@ -5,8 +5,10 @@
 #include <limits>
 #include <numeric>
 
+#include "base/limits.h"
 #include "base/processor.h"
 #include "base/stopwatch.h"
+#include "base/watch.h"
 
 namespace proa::core {
 
@@ -63,8 +65,10 @@ View Context::ViewOf(const Plan::Operand& operand) const {
 }
 
 int64_t Context::BytesOf(const Plan::Operand& operand) const {
-  return CheckedSize(operand.dtype, Sizes(operand.shape)) *
-         static_cast<int64_t>(SizeOf(operand.dtype));
+  const int64_t bytes = CheckedSize(operand.dtype, Sizes(operand.shape)) *
+                        static_cast<int64_t>(SizeOf(operand.dtype));
+  RequireWithin(Limit::kTensorBytes, "a tensor needs", bytes, "bytes");
+  return bytes;
 }
 
 size_t Context::MemoryBytes() const {
@@ -94,6 +98,7 @@ Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* pr
   }
   for (size_t i = 0; i < plan_->segments.size(); i = Leave(i)) {
     const Plan::Segment& segment = plan_->segments[i];
+    ThrowIfCancelled();
     EvaluateSizes(segment);
     PlaceBuffers(i);
     for (int64_t unit = segment.units.begin; unit < segment.units.end; ++unit) {
@@ -162,6 +167,7 @@ void Context::RunUnit(size_t index, std::span<Share> shares) {
   if (!calls.back().HasWork()) return;
   if (queue_) queue_->set_place(index);
   try {
+    ThrowIfCancelled();
     if (!schedule) return last.kernel->Run(calls[0]);
     // No memory has vouched for the sizes of the values within the unit.
     for (const Call& call : calls) CheckedSize(call.outputs[0].dtype, call.outputs[0].shape);

@@ -2,6 +2,7 @@
 
 #include <miniz.h>
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <set>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/check.h"
+#include "base/limits.h"
 #include "tensor/npy.h"
 
 namespace proa::core {
@@ -39,13 +41,25 @@ std::string MemberName(Archive& archive, mz_uint index) {
   return name;
 }
 
+mz_zip_archive_file_stat MemberAt(Archive& archive, mz_uint index) {
+  mz_zip_archive_file_stat member;
+  archive.Check(mz_zip_reader_file_stat(&archive, index, &member), "an entry is damaged");
+  return member;
+}
+
+uint64_t UnpackedBytes(Archive& archive) {
+  uint64_t bytes = 0;
+  for (mz_uint index = 0; index < mz_zip_reader_get_num_files(&archive); ++index)
+    bytes += std::min<uint64_t>(MemberAt(archive, index).m_uncomp_size, UINT64_MAX - bytes);
+  return bytes;
+}
+
 /// `unread` counts the archive's bytes that no member has claimed yet. With deflate's best ratio,
 /// it bounds the memory that a small file can ask for, even if its members overlap.
 Tensor ReadMember(Archive& archive, mz_uint index, uint64_t& unread) {
   constexpr uint64_t kBestDeflateRatio = 1032;
 
-  mz_zip_archive_file_stat member;
-  archive.Check(mz_zip_reader_file_stat(&archive, index, &member), "its entry is damaged");
+  const mz_zip_archive_file_stat member = MemberAt(archive, index);
   Require<InputError>(
       member.m_comp_size <= unread &&
           member.m_uncomp_size <= member.m_comp_size * (member.m_method ? kBestDeflateRatio : 1),
@@ -87,6 +101,7 @@ Tensors ParseNpz(std::string_view file) {
                 "the archive is cut short or damaged");
   std::vector<NamedTensor> tensors;
   std::set<std::string> names;
+  RequireWithin(Limit::kUnzippedBytes, "it unpacks to", UnpackedBytes(archive), "bytes");
   uint64_t unread = file.size();
   for (mz_uint index = 0; index < mz_zip_reader_get_num_files(&archive); ++index) {
     std::string name = MemberName(archive, index);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/check.h"
+#include "base/limits.h"
 #include "base/memory.h"
 #include "tensor/copy.h"
 #include "tensor/dtype_names.h"
@@ -50,6 +51,7 @@ DType core::DTypeNamed(std::string_view name) {
 }
 
 Tensor::Tensor(DType dtype, Shape shape) : Tensor(dtype, std::move(shape), nullptr) {
+  RequireWithin(Limit::kTensorBytes, "a tensor needs", bytes(), "bytes");
   data_ = AllocateAligned(bytes());
 }
 

@@ -1,12 +1,12 @@
 #include "proa/tensor_file.h"
 
-#include <string>
-#include <system_error>
-
 #include <deque>
 #include <istream>
 #include <map>
 #include <ostream>
+#include <string>
+#include <system_error>
+
 #include "base/check.h"
 #include "base/file.h"
 #include "tensor/elements.h"
@@ -55,7 +55,7 @@ Tensors WithLevelsAttached(const Tensors& arrays) {
   return Tensors(std::move(tensors));
 }
 
-std::string Serialize(const std::filesystem::path& extension, std::span<const NamedView> tensors) {
+std::string Serialize(std::string_view extension, std::span<const NamedView> tensors) {
   if (extension == ".pdtensors") return SerializePaddleTensors(tensors);
   if (extension == ".npz") return SerializeWithLevels(tensors);
   Require<InputError>(extension == ".npy", "the extension must be .npy, .npz or .pdtensors");
@@ -76,7 +76,7 @@ Tensors ReadTensors(const std::filesystem::path& path) {
     if (text.starts_with(kZipMagic)) return WithLevelsAttached(ParseNpz(text));
     if (text.starts_with(kNpyMagic)) return Tensors({{path.stem().native(), ParseNpy(text)}});
     // This format has no magic number, only a version of 0.
-    Require<InputError>(text.starts_with(std::string(4, 0)) || path.extension() == ".pdtensors",
+    Require<InputError>(text.starts_with(std::string(4, 0)) || ExtensionOf(path) == ".pdtensors",
                         "not a .npy, .npz or .pdtensors file");
     return ParsePaddleTensors(text);
   } catch (const std::system_error& error) {
@@ -110,7 +110,7 @@ void WriteTensor(std::ostream& stream, const NamedView& tensor) {
 
 void WriteTensors(const std::filesystem::path& path, std::span<const NamedView> tensors) {
   try {
-    const std::string file = Serialize(path.extension(), tensors);
+    const std::string file = Serialize(ExtensionOf(path), tensors);
     WriteFileAtomically(path, std::as_bytes(std::span(file)));
   } catch (const std::system_error& error) {
     throw InputError(error.what());
@@ -123,6 +123,8 @@ void WriteFile(const std::filesystem::path& path, std::span<const std::byte> byt
   core::WriteFileAtomically(path, bytes);
 } catch (const std::system_error& error) {
   throw InputError(error.what());
+} catch (const std::bad_alloc&) {
+  RethrowWithContext(path.native());
 }
 
 }  // namespace proa

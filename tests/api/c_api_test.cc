@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "proa/builder.h"
+#include "proa/limits.h"
 
 namespace proa {
 namespace {
@@ -62,6 +63,41 @@ TEST_F(CApi, AResultOutlivesItsEngine) {
   ASSERT_THAT(Taken(proa_run(engine, &x, 1, &result)), Succeeded());
   proa_engine_free(std::exchange(engine, nullptr));
   EXPECT_THAT(ValuesOf(result), ElementsAre(16, 29, 10, 21));
+}
+
+TEST_F(CApi, ARunStopsWhenItsCallbackSaysSo) {
+  // Products of a matrix with itself, which would take many seconds.
+  constexpr int64_t kSide = 2048;
+  Builder builder;
+  Value y = builder.Input("x", DType::kFloat32, {kSide, kSide});
+  for (int i = 0; i < 200; ++i) y = builder.MatMul(y, y);
+  builder.Output("y", y);
+  const std::vector<std::byte> saved = builder.Build().SaveToMemory();
+  proa_engine_free(std::exchange(engine, nullptr));
+  ASSERT_THAT(
+      Taken(proa_load_from_memory(saved.data(), saved.size(), nullptr, 0, nullptr, &engine)),
+      Succeeded());
+  const std::vector<float> zeros(kSide * kSide);
+  const int64_t square[] = {kSide, kSide};
+  const ProaView input = {"x", PROA_FLOAT32, 2, square, zeros.data(), zeros.size() * sizeof(float)};
+
+  int asked = 0;
+  const ProaCancel second_time = {
+      0, [](void* count) -> int32_t { return ++*static_cast<int*>(count) == 2 ? 1 : 0; }, &asked};
+  EXPECT_THAT(Taken(proa_run_until(engine, &input, 1, &second_time, &result)),
+              Pair(PROA_ERROR_CANCELLED, HasSubstr("on request")));
+  EXPECT_EQ(asked, 2);
+  const ProaCancel soon = {0.01};
+  EXPECT_THAT(Taken(proa_run_until(engine, &input, 1, &soon, &result)),
+              Pair(PROA_ERROR_CANCELLED, HasSubstr("timeout of 0.01 s")));
+}
+
+TEST_F(CApi, ALimitAppliesAtOnce) {
+  const int64_t usual = Limits().at("tensor_bytes");
+  ASSERT_THAT(Taken(proa_set_limit("tensor_bytes", 15)), Succeeded());
+  EXPECT_THAT(Taken(proa_run(engine, &x, 1, &result)),
+              Pair(PROA_ERROR_LIMIT, HasSubstr("16 bytes, and the limit 'tensor_bytes' is 15")));
+  SetLimit("tensor_bytes", usual);
 }
 
 TEST_F(CApi, RunsManyRequests) {

@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <vector>
 
 #include "proa/proa.h"
+#include "support/temporary_folder.h"
 
 namespace proa {
 namespace {
@@ -31,15 +31,12 @@ void ExpectWorks(const Engine& engine) {
 }
 
 /// Gives each test a copy of the model to damage.
-class BadModel : public ::testing::Test {
+class BadModel : public InTemporaryFolder {
  protected:
   void SetUp() override {
-    std::string pattern = fs::temp_directory_path() / "proa-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder_ = pattern;
+    InTemporaryFolder::SetUp();
     fs::copy(LinearModel(), folder_);
   }
-  void TearDown() override { fs::remove_all(folder_); }
 
   void Cut(const char* name) {
     fs::resize_file(folder_ / name, fs::file_size(folder_ / name) - 10);
@@ -49,8 +46,6 @@ class BadModel : public ::testing::Test {
     EXPECT_THAT([&] { Load(path); },
                 ThrowsMessage<ModelError>(AllOf(HasSubstr(file), ContainsRegex(cause))));
   }
-
-  fs::path folder_;
 };
 
 constexpr const char* kCut = "cut|truncated|ends";

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <cfenv>
 #include <fstream>
@@ -9,27 +8,37 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/processor.h"
+#include "support/temporary_folder.h"
 
 namespace proa::core {
 namespace {
 
-class InFolder : public testing::Test {
+class InFolder : public InTemporaryFolder {
  protected:
-  void SetUp() override { std::filesystem::create_directories(folder_ / "pod" / "job"); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
-  std::filesystem::path folder_ = Format("{}/proa-base-{}", testing::TempDir(), getpid());
+  void SetUp() override {
+    InTemporaryFolder::SetUp();
+    std::filesystem::create_directories(folder_ / "pod" / "job");
+  }
 };
 
 TEST_F(InFolder, TheTightestQuotaOnTheWayUpCounts) {
-  EXPECT_EQ(CgroupCoreLimit(folder_, "/pod/job"), std::nullopt);
+  EXPECT_EQ(CgroupQuota(Resource::kCores, folder_, "/pod/job"), std::nullopt);
   std::ofstream(folder_ / "pod/job/cpu.max") << "max 100000\n";
-  EXPECT_EQ(CgroupCoreLimit(folder_, "/pod/job"), std::nullopt);
+  EXPECT_EQ(CgroupQuota(Resource::kCores, folder_, "/pod/job"), std::nullopt);
   std::ofstream(folder_ / "pod/cpu.max") << "250000 100000\n";
-  EXPECT_EQ(CgroupCoreLimit(folder_, "/pod/job"), 3);
+  EXPECT_EQ(CgroupQuota(Resource::kCores, folder_, "/pod/job"), 3);
   std::ofstream(folder_ / "cpu.cfs_quota_us") << "50000\n";
   std::ofstream(folder_ / "cpu.cfs_period_us") << "100000\n";
-  EXPECT_EQ(CgroupCoreLimit(folder_, "/pod/job"), 1);
+  EXPECT_EQ(CgroupQuota(Resource::kCores, folder_, "/pod/job"), 1);
+}
+
+TEST_F(InFolder, AContainersMemoryIsReadFromEitherVersionOfCgroups) {
+  std::ofstream(folder_ / "pod/job/memory.max") << "max\n";
+  EXPECT_EQ(CgroupQuota(Resource::kMemoryBytes, folder_, "/pod/job"), std::nullopt);
+  std::ofstream(folder_ / "pod/memory.max") << "8589934592\n";
+  EXPECT_EQ(CgroupQuota(Resource::kMemoryBytes, folder_, "/pod/job"), int64_t{8} << 30);
+  std::ofstream(folder_ / "memory.limit_in_bytes") << "1048576\n";
+  EXPECT_EQ(CgroupQuota(Resource::kMemoryBytes, folder_, "/pod/job"), 1 << 20);
 }
 
 TEST_F(InFolder, FilesRoundTrip) {

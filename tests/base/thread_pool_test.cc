@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "proa/cancel.h"
+
 namespace proa::core {
 namespace {
 
@@ -74,6 +76,37 @@ TEST(ThreadPool, StartsNewHelpersAfterAFork) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+TEST(ThreadPool, HandsATasksExceptionToTheCaller) {
+  ThreadPool pool(3);
+  for (int64_t failing = 0; failing < 200; ++failing) {
+    const auto task = [&](int64_t index, int) {
+      if (index >= failing) throw InputError("bad");
+    };
+    ASSERT_THROW(pool.For(200, task), InputError);
+    ASSERT_TRUE(RunsEachTaskOnce(pool, 9));
+  }
+}
+
+TEST(ThreadPool, StopsAHelpersEndlessTaskWhenTheCallersScopeAsks) {
+  ThreadPool pool(2);
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<bool> helper_is_busy = false;
+  const auto task = [&](int64_t, int thread) {
+    while (thread == 0 && !helper_is_busy) std::this_thread::yield();
+    while (thread != 0) pool.For(1, [&](int64_t, int) { helper_is_busy = true; });
+  };
+  {
+    const CancelScope outer({.requested = [&] {
+      EXPECT_EQ(std::this_thread::get_id(), caller);
+      return helper_is_busy.load();
+    }});
+    const CancelScope inner({.timeout = 1000});
+    EXPECT_THAT([&] { pool.For(2, task); },
+                testing::ThrowsMessage<CancelledError>(testing::HasSubstr("on request")));
+  }
+  EXPECT_TRUE(RunsEachTaskOnce(pool, 9));
 }
 
 TEST(ThreadPool, IsSharedBySize) {

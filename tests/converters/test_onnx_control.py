@@ -58,7 +58,7 @@ def test_only_the_functions_that_are_called_must_be_supported():
 
 
 def test_a_function_that_calls_itself_is_refused():
-    with pytest.raises(proa.LimitError, match="nested more than 64 deep"):
+    with pytest.raises(proa.LimitError, match="nested 65 deep, and the limit 'depth' is 64"):
         load(functions(["b = local.F0(a)"]), x=X)
 
 

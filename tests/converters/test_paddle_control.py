@@ -43,7 +43,7 @@ def nested_branches(*sub_blocks):
 
 def test_blocks_may_nest_up_to_a_limit():
     assert proa.load(nested_branches(*range(1, 65))).run({"x": np.array(True)})["x"]
-    with pytest.raises(proa.LimitError, match="nested more than 64 deep"):
+    with pytest.raises(proa.LimitError, match="nested 65 deep, and the limit 'depth' is 64"):
         proa.load(nested_branches(*range(1, 66)))
 
 

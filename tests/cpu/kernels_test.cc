@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "cpu/image_kernel.h"
+#include "ops/edges.h"
 #include "ops/integers.h"
 #include "support/cases.h"
 
@@ -114,7 +115,7 @@ class Harness {
                 1.5 / std::max<int>(std::ranges::max(expected.values<uint8_t>()), 1));
   }
   if (kernel.precision != "int16") return Near(actual, expected);
-  // Rounding breaks ties between positions either way.
+  // Rounding breaks ties between positions either way, so those have a test of their own.
   return IsFloat(expected.dtype()) ? Near(actual, expected, 4e-3) : ::testing::AssertionSuccess();
 }
 
@@ -151,6 +152,27 @@ TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
         harness.ExpectRegionMatches(*image_kernel, net.random, serial[0]);
       }
     }
+  }
+}
+
+TEST(PeakInInt16, FindsTheClassThatARowPointsAt) {
+  constexpr int64_t kDepth = 96;
+  constexpr int64_t kClasses = 700;
+  Network net;
+  const Value weights = net.Weights({kDepth, kClasses});
+  std::vector<int64_t> classes(53);
+  const Tensor rows(DType::kFloat32, {1, std::ssize(classes), kDepth});
+  for (int64_t row = 0; row < std::ssize(classes); ++row) {
+    classes[row] = row == 0 ? kClasses - 1 : net.random.Int(0, kClasses - 1);
+    for (int64_t k = 0; k < kDepth; ++k)
+      ViewOf(rows).at(0, row, k) = ViewOf(*weights.constant()).at(k, classes[row]);
+  }
+  const Node& node = *net.b.ApplyAll(Peak{}, {net.Input(rows), weights})[0].producer();
+  for (const cpu::Isa isa : cpu::AvailableIsas()) {
+    if (!cpu::MultipliesPairsFaster(isa)) continue;
+    const auto kernel = cpu::MakePeak(node, isa, cpu::Precision::kInt16);
+    ASSERT_NE(kernel, nullptr);
+    EXPECT_EQ(ElementsAs<int64_t>(Harness(net, node).Run(*kernel, nullptr)[0]), classes);
   }
 }
 

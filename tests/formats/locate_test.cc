@@ -1,8 +1,8 @@
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
 #include "formats/samples.h"
+#include "support/temporary_folder.h"
 
 namespace proa::core::samples {
 namespace {
@@ -12,15 +12,8 @@ using namespace std::string_literals;
 
 constexpr std::string_view kLfsPointer = "version https://git-lfs.github.com/spec/v1\nsize 9\n";
 
-class Locate : public testing::Test {
+class Locate : public InTemporaryFolder {
  protected:
-  void SetUp() override {
-    std::string pattern = fs::temp_directory_path() / "proa-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder_ = pattern;
-  }
-  void TearDown() override { fs::remove_all(folder_); }
-
   void Write(const fs::path& name, std::string_view contents) const {
     fs::create_directories((folder_ / name).parent_path());
     std::ofstream(folder_ / name, std::ios::binary) << contents;
@@ -30,8 +23,6 @@ class Locate : public testing::Test {
   auto Reading(const fs::path& name) const {
     return [path = folder_ / name] { ReadModel(path); };
   }
-
-  fs::path folder_;
 };
 
 TEST_F(Locate, TakesTheFolderOrAnyFileOfAModel) {
@@ -118,6 +109,25 @@ TEST_F(Locate, FindsAFilePerVariable) {
   EXPECT_EQ(FormatOf("w"), "paddle");
 }
 
+TEST_F(Locate, PairsTheOnlyProgramWithTheOnlyWeights) {
+  Write("inference (1).json", Pir());
+  Write("weights.pdiparams", Weights());
+  for (const char* name : {"", "inference (1).json", "weights.pdiparams"})
+    EXPECT_EQ(FormatOf(name), "pir");
+  Write("other.pdiparams", Weights());
+  EXPECT_THAT(Reading(""), Refused<ModelError>("weights are missing"));
+}
+
+TEST_F(Locate, TakesExtensionsInCapitals) {
+  for (const std::string stem : {"A", "B"}) {
+    Write(stem + ".PDMODEL", ProgramDesc());
+    Write(stem + ".PDIPARAMS", Weights());
+  }
+  Write("B.YML", "Global:");
+  for (const char* name : {"A.PDMODEL", "A.PDIPARAMS", "B.YML"})
+    EXPECT_EQ(FormatOf(name), "paddle");
+}
+
 TEST_F(Locate, NamesWhatIsMissing) {
   EXPECT_THAT(Reading(""), Refused<ModelError>(folder_.string(), "no model"));
   EXPECT_THAT(Reading("absent.onnx"), Refused<ModelError>("absent.onnx", "No such file"));
@@ -143,6 +153,8 @@ TEST_F(Locate, SaysWhatAForeignFileIs) {
       {"d/model.pdmodel", "", "empty"},
       {"e/model.onnx", "PK\x03\x04", "archive"},
       {"f/model.onnx", "\x89PNG\r\n", "no known format"},
+      {"g/inference.json", "\xff\xfe{\0"s, "UTF-16"},
+      {"h/ocr_infer.tar", std::string(257, 'x') + "ustar", "unpack it"},
   };
   for (const auto& [name, contents, cause] : cases) {
     Write(name, contents);

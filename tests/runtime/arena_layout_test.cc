@@ -17,7 +17,8 @@ TEST(ArenaLayout, AChainNeedsOnlyItsLargestPairOfNeighbours) {
 TEST(ArenaLayout, LiveBuffersNeverOverlapAtAnySizes) {
   Random random(1);
   for (int trial = 0; trial < 300; ++trial) {
-    std::vector<ArenaLayout::Buffer> buffers(random.Int(0, 20));
+    // A few are so wide that some buffers are set apart.
+    std::vector<ArenaLayout::Buffer> buffers(trial % 100 == 0 ? 900 : random.Int(0, 20));
     std::vector<int64_t> bytes;
     for (ArenaLayout::Buffer& buffer : buffers) {
       const int64_t birth = random.Int(0, 15);

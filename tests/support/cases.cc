@@ -1,11 +1,9 @@
 #include "support/cases.h"
 
 #include <map>
-
 #include <numeric>
+
 #include "ops/edges.h"
-#include "ops/integers.h"
-#include "ops/layers.h"
 #include "ops/normalization.h"
 #include "ops/ordering.h"
 #include "ops/padding.h"
@@ -15,183 +13,11 @@
 #include "ops/sampling.h"
 #include "ops/sparse.h"
 #include "ops/spread.h"
+#include "support/choices.h"
+#include "support/layer_cases.h"
 
 namespace proa::core::testing {
 namespace {
-
-using Fn = Unary::Fn;
-
-/// Below, at and above each vector width, and past a whole panel.
-int64_t Channels(Random& random) {
-  return random.OneOf({1, 2, 3, 4, 7, 8, 15, 16, 17, 24, 32, 33, 48, 67, 100});
-}
-
-Unary Activation(Random& random) {
-  return random.OneOf<Unary>({{},
-                              {},
-                              Unary::Relu(),
-                              Unary::HardSigmoid(0.3F, 0.5F),
-                              {Fn::kGate, -0.2F, 0.1F, -1, 0, 0.5F},
-                              {Fn::kLeakyRelu, 0.1F},
-                              {Fn::kSigmoid},
-                              {Fn::kSwish, 1.5F},
-                              {Fn::kGelu},
-                              {Fn::kTanh}});
-}
-
-Window AnyWindow(Random& random, bool allow_same) {
-  const auto axis = [&]() -> WindowAxis {
-    const int64_t size = random.OneOf({1, 2, 3, 3, 3, 5, 5, 7});
-    return {size, random.OneOf({1, 1, 1, 2, 2, 3}), random.OneOf({1, 1, 1, 1, 2}),
-            random.Int(0, size - 1), random.Int(0, size - 1)};
-  };
-  using enum Window::Padding;
-  return {axis(), axis(),
-          allow_same ? random.OneOf({kExplicit, kExplicit, kSameUpper, kSameLower}) : kExplicit};
-}
-
-/// An image that the window fits at least once. Some are wider than a tile of any kernel.
-Value ImageFor(Network& net, const Window& window, int64_t channels) {
-  Random& random = net.random;
-  const auto least = [&](const WindowAxis& axis) {
-    return std::max<int64_t>(-window.Travel(axis, 0).offset(), 1);
-  };
-  const int64_t wider = channels < 20 ? random.OneOf({0, 3, 20, 70}) : random.OneOf({0, 3, 20});
-  return net.Input({random.Int(1, 2), least(window.y) + random.Int(0, 6),
-                    least(window.x) + random.Int(wider / 2, wider), channels});
-}
-
-template <class T>
-Values Layer(Network& net, T op, Value x, Shape weights, Value gate = {}) {
-  Random& random = net.random;
-  op.epilogue = {Activation(random), random.Flip()};
-  const float limit =
-      2 / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
-  Values operands = {x,
-                     net.Weights(weights, -limit, limit),
-                     random.Flip() ? net.Weights({weights.back()}) : Value(),
-                     {},
-                     gate};
-  if (random.Flip()) {
-    operands[kLayerResidual] =
-        net.Input(Constants(op.Infer({operands, net.b.sizes()}).shape).value_or(Shape()));
-  }
-  return net.b.ApplyAll(op, operands);
-}
-
-Values LinearCase(Network& net) {
-  Random& random = net.random;
-  Shape shape = random.OneOf<Shape>(
-      {{}, {random.Int(1, 9)}, {2, random.Int(1, 130)}, {2, 3, random.Int(1, 20)}, {2, 1, 2, 3}});
-  shape.push_back(Channels(random) + net.extra);
-  const Value x = net.Input(shape);
-  const Value gate =
-      shape.size() > 1 && random.Flip() ? net.Input({shape[0], shape.back()}) : Value();
-  return Layer(net, Linear{}, x,
-               {shape.back(), random.Flip() ? Channels(random) : 32 * random.Int(2, 9)}, gate);
-}
-
-Values ConvCase(Network& net) {
-  Random& random = net.random;
-  Window window = AnyWindow(random, true);
-  if (random.Flip()) {
-    const int64_t channels = Channels(random);
-    return Layer(net, Conv{window, channels}, ImageFor(net, window, channels),
-                 {window.y.size, window.x.size, 1, channels});
-  }
-  if (random.Flip()) window = {{3, 1, 1, random.Int(0, 1), 1}, {3, 1, 1, 1, random.Int(0, 2)}};
-  if (random.Int(0, 9) == 0) {
-    window = {{random.Int(3, 7), 1, 1, random.Int(0, 3), 2}, {random.Int(3, 7), 1, 1, 1, 3}};
-    return Layer(
-        net, Conv{window}, ImageFor(net, window, 21 + net.extra),
-        {window.y.size, window.x.size, 21 + net.extra, random.OneOf({16, 27}) + net.extra});
-  }
-  const int64_t groups = random.OneOf({1, 1, 1, 3});
-  const int64_t depth = groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) + net.extra
-                                                         : random.Int(1, 3);
-  return Layer(net, Conv{window, groups}, ImageFor(net, window, depth * groups),
-               {window.y.size, window.x.size, depth,
-                groups == 1 ? Channels(random) : groups * (random.Int(1, 18) + net.extra)});
-}
-
-Values ConvTransposeCase(Network& net) {
-  Random& random = net.random;
-  ConvTranspose op = {AnyWindow(random, false), random.OneOf({1, 1, 2})};
-  op.output_padding = {random.Int(0, op.window.y.stride - 1),
-                       random.Int(0, op.window.x.stride - 1)};
-  if (random.Flip()) {
-    op.window.x = {op.window.x.stride, op.window.x.stride};
-    op.output_padding[1] = 0;
-  }
-  const int64_t depth = random.Int(1, 5) + net.extra;
-  const Value x = net.Input({random.Int(1, 2), op.window.y.size + random.Int(0, 2),
-                             op.window.x.size + random.Int(0, 9), depth * op.groups});
-  return Layer(net, op, x,
-               {op.window.y.size, op.window.x.size, depth,
-                op.groups * (random.OneOf({1, 5, 17}) + net.extra)});
-}
-
-Tensor Levels(Random& random, Shape shape, DType dtype, float low, float high) {
-  return Converted(random.Floats(std::move(shape), low, std::nextafter(high + 1, low)), dtype);
-}
-
-ByteQuantizer AnyQuantizer(Random& random) {
-  const Quantize rule = {random.OneOf({255, 255, 254, 15}), random.Flip(), random.Flip()};
-  return {rule, rule.divides ? 1.0F / 32 : 32, static_cast<float>(random.Int(0, rule.highest))};
-}
-
-Shape AnyImageOrMatrix(Random& random) {
-  const int64_t channels = Channels(random);
-  return random.OneOf<Shape>({{2, 3, random.Int(1, 9), channels}, {random.Int(1, 300), channels}});
-}
-
-/// Many of its inputs fall on ties, and some on neither side of any level.
-Values QuantizeCase(Network& net) {
-  Random& random = net.random;
-  Tensor x = random.Floats(AnyImageOrMatrix(random), -600, 600);
-  for (float& element : x.values<float>()) {
-    element = random.Int(0, 99) == 0 ? random.OneOf({NAN, INFINITY, -INFINITY, 1e30F})
-                                     : std::trunc(element) / 64;
-  }
-  const auto [rule, factor, zero_point] = AnyQuantizer(random);
-  return net.b.ApplyAll(rule, {net.Input(x), net.b.Scalar(factor), net.b.Scalar(zero_point)});
-}
-
-Values DequantizeCase(Network& net) {
-  Random& random = net.random;
-  const Value x = net.Input(Levels(random, AnyImageOrMatrix(random), DType::kUInt8, 0, 255));
-  return net.b.ApplyAll(
-      Dequantize{}, {x, net.Input(Shape()), net.b.Scalar(static_cast<double>(random.Int(0, 255)))});
-}
-
-/// A float layer's sizes and epilogue, on levels over their whole range.
-Values IntegerLayerCase(Network& net) {
-  Random& random = net.random;
-  Network floats(random.Int(0, INT32_MAX));
-  const Node& twin = *(random.Int(0, 2) == 0 ? LinearCase(floats) : ConvCase(floats))[0].producer();
-  const Conv* conv = twin.op.As<Conv>();
-  IntegerLayer op = conv != nullptr ? IntegerLayer{conv->window, conv->groups, conv->epilogue}
-                                    : IntegerLayer{.epilogue = twin.op.As<Linear>()->epilogue};
-  op.requantizes = random.Flip();
-  op.output = AnyQuantizer(random);
-  const auto shape_of = [&](size_t operand) {
-    return Constants(twin.inputs[operand].shape()).value_or(Shape());
-  };
-  const Shape weights = shape_of(kLayerWeights);
-  const float step =
-      0.01F / std::sqrt(static_cast<float>(Product(weights)) / static_cast<float>(weights.back()));
-  const bool is_wide = random.Int(0, 3) == 0;
-  return net.b.ApplyAll(
-      op, {net.Input(Levels(random, shape_of(kLayerInput), DType::kUInt8, 0, 255)),
-           net.b.Constant(is_wide ? Levels(random, weights, DType::kInt16, -255.9F, 255)
-                                  : Levels(random, weights, DType::kInt8, -128.9F, 127)),
-           twin.Optional(kLayerBias) ? net.Weights({weights.back()}) : Value(),
-           twin.Optional(kLayerResidual) ? net.Input(shape_of(kLayerResidual)) : Value(),
-           net.Weights({weights.back()}, -step, step), net.Input(random.Floats({}, 0.01F, 0.03F)),
-           net.Input(TensorOf<float>({static_cast<float>(random.Int(0, 255))}, {}))});
-}
-
-PoolKind AnyPoolKind(Random& random) { return random.OneOf({PoolKind::kMax, PoolKind::kAverage}); }
 
 Values PoolCase(Network& net) {
   Random& random = net.random;
@@ -512,12 +338,6 @@ Values ConcatCase(Network& net) {
   return net.b.ApplyAll(Concat{3}, parts);
 }
 
-Value SomeChannels(Network& net, Value x) {
-  const int64_t first = net.random.Int(0, x.dim(3).offset() - 1);
-  const int64_t count = net.random.Int(1, x.dim(3).offset() - first);
-  return net.b.Apply(Slice{{{0, x.dim(0)}, {0, x.dim(1)}, {0, x.dim(2)}, {first, count}}}, {x});
-}
-
 Values SliceCase(Network& net) {
   if (net.random.Flip()) {
     const Value x = AnyTensor(net);
@@ -551,78 +371,7 @@ Values TransposeCase(Network& net) {
       net.b, net.Input({random.Int(1, 3), 3, random.Int(1, 90), random.Int(1, 90)}))};
 }
 
-/// A dense and then a depthwise one, with bytes between them.
-Value ThroughIntegerLayers(Network& net, Value x, const Window& window, int64_t channels) {
-  const Value step = net.b.Scalar(0.05);
-  const Value zero_point = net.b.Scalar(100);
-  x = net.b.Apply(Quantize{}, {x, net.b.Scalar(20), zero_point});
-  for (const int64_t groups : {int64_t{1}, channels}) {
-    const Shape weights = {window.y.size, window.x.size, x.dim(3).offset() / groups, channels};
-    x = net.b.Apply(IntegerLayer{window, groups, {}, true, {{}, 20, 100}},
-                    {x,
-                     net.b.Constant(Levels(net.random, weights, DType::kInt8, -128, 127)),
-                     {},
-                     {},
-                     net.Weights({channels}, -0.003F, 0.003F),
-                     step,
-                     zero_point});
-  }
-  return net.b.Apply(Dequantize{}, {x, step, zero_point});
-}
-
-Value RandomImageStep(Network& net, Value x) {
-  Random& random = net.random;
-  const Shape shape = Constants(x.shape()).value();
-  const int64_t channels = random.OneOf({3, 16, 20});
-  const auto enlarged = [&](int64_t depth) {
-    const Value small = net.Input({shape[0], CeilDiv(shape[1], 3), CeilDiv(shape[2], 2), depth});
-    return net.b.Apply(
-        Resize{
-            {shape[1], shape[2]}, {}, random.OneOf({Resize::Mode::kLinear, Resize::Mode::kFloor})},
-        {small});
-  };
-  Window window = AnyWindow(random, false);
-  window.padding = Window::Padding::kSameUpper;
-  switch (random.Int(0, 11)) {
-    case 0: return Layer(net, Linear{}, x, {shape[3], channels})[0];
-    case 1:
-      return Layer(net, Conv{window, shape[3]}, x, {window.y.size, window.x.size, 1, shape[3]})[0];
-    case 2:
-      return Layer(net, Conv{window}, x, {window.y.size, window.x.size, shape[3], channels})[0];
-    case 3:
-      return Layer(net, Conv{{{3, 1, 1, 1, 1}, {3, 1, 1, 1, 1}}}, x, {3, 3, shape[3], channels})[0];
-    case 4: return net.b.Apply(Pool{AnyPoolKind(random), {{2, 1, 1, 0, 1}, {3, 2, 1, 1, 1}}}, {x});
-    case 5: return net.b.Apply(Concat{3}, {enlarged(channels), x, enlarged(2)});
-    case 6:
-      return net.b.Apply(
-          Chain{{{Binary{Binary::Fn::kMul}, 0, 1}, {Binary{Binary::Fn::kAdd}, 3, 2}}},
-          {net.Input({shape[0], 1, 1, shape[3]}), x, enlarged(shape[3])});
-    case 7: return net.b.Apply(Linear{}, {enlarged(5), net.Weights({5, shape[3]}), {}, x});
-    case 8: return SomeChannels(net, x);
-    case 9: return ThroughIntegerLayers(net, x, window, channels);
-    case 10:
-      if (shape[1] * shape[2] > 2000) return x;
-      return net.b.Apply(SpreadTaps{random.OneOf({2, 4})},
-                         {Layer(net, Linear{}, x, {shape[3], 45})[0]});
-    default: {
-      if (shape[1] * shape[2] > 2000) return x;
-      const WindowAxis y = {random.Int(2, 4), 2};
-      return Layer(net, ConvTranspose{{y, {2, 2}}}, x, {y.size, 2, shape[3], channels})[0];
-    }
-  }
-}
-
 }  // namespace
-
-void AddRandomImageNetwork(Network& net) {
-  Random& random = net.random;
-  const bool is_line = random.Flip();
-  Value x = compose::ToChannelsLast(
-      net.b, net.Input({random.Int(1, 2), 3, is_line ? random.Int(1, 12) : random.Int(30, 70),
-                        is_line ? random.Int(60, 300) : random.Int(1, 60)}));
-  for (int64_t steps = random.Int(1, 7); steps > 0; --steps) x = RandomImageStep(net, x);
-  net.Output(x);
-}
 
 void AddRandomNode(Network& net, std::string_view op) {
   static const std::map<std::string_view, Values (*)(Network&)> cases = {

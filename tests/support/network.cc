@@ -20,21 +20,22 @@ std::vector<View> Network::InputViews() const {
   return views;
 }
 
-std::vector<Tensor> Network::Interpret() const {
-  std::unordered_map<Value, Tensor, Value::Hash> tensors;
+Shape Network::Numbers(const Dims& sizes) const {
   std::vector<int64_t> symbols(graph.constraints().symbols().size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Value input = graph.inputs()[i].value;
-    tensors.emplace(input, inputs[i]);
     for (int64_t axis = 0; axis < input.rank(); ++axis) {
       for (const int symbol : SymbolsOf(input.dim(axis))) symbols[symbol] = inputs[i].shape()[axis];
     }
   }
-  const auto numbers = [&](const Dims& sizes) {
-    Shape values;
-    for (const Dim& size : sizes) values.push_back(Evaluate(size, symbols));
-    return values;
-  };
+  Shape values;
+  for (const Dim& size : sizes) values.push_back(Evaluate(size, symbols));
+  return values;
+}
+
+std::vector<Tensor> Network::Interpret() const {
+  std::unordered_map<Value, Tensor, Value::Hash> tensors;
+  for (size_t i = 0; i < inputs.size(); ++i) tensors.emplace(graph.inputs()[i].value, inputs[i]);
   const auto tensor_of = [&](Value value) -> const Tensor& {
     return value.constant() != nullptr ? *value.constant() : tensors.at(value);
   };
@@ -45,9 +46,9 @@ std::vector<Tensor> Network::Interpret() const {
     for (const Value value : node.inputs) in.push_back(value ? ViewOf(tensor_of(value)) : View());
     for (const Value value : node.outputs) {
       out.push_back(ViewOf(
-          tensors.emplace(value, Tensor(value.dtype(), numbers(value.shape()))).first->second));
+          tensors.emplace(value, Tensor(value.dtype(), Numbers(value.shape()))).first->second));
     }
-    const Shape parameters = numbers(node.op.Parameters());
+    const Shape parameters = Numbers(node.op.Parameters());
     if (const Call call = {in, out, parameters, workers}; call.HasWork()) node.op.Reference(call);
   }
   std::vector<Tensor> outputs;

@@ -24,6 +24,8 @@ class Network {
   void Output(Value value) { graph.AddOutput({Format("y{}", graph.outputs().size()), value}); }
 
   std::vector<View> InputViews() const;
+  /// What the sizes come to for the inputs.
+  Shape Numbers(const Dims& sizes) const;
   /// The outputs, from each node's reference in turn. It shares no code with the runtime.
   std::vector<Tensor> Interpret() const;
   /// The descriptions of all nodes but reshapes, in order.

@@ -75,13 +75,17 @@ class SessionOptions(RefusesTheRest):
 
 @dataclass(slots=True)
 class RunOptions(RefusesTheRest):
-    """`terminate` stops a run from starting. It does not interrupt one."""
+    """Setting `terminate` stops the runs that were given these options."""
 
     terminate: bool = False
     only_execute_path_to_fetches: bool = False
     log_severity_level: int = -1
     log_verbosity_level: int = 0
     logid: str = ""
+
+    def is_set(self) -> bool:
+        """What `Engine.run` asks of its `cancel`."""
+        return self.terminate
 
     def add_run_config_entry(self, key: str, value: str) -> None:
         """Accepted. These tune ONNX Runtime's memory and streams."""

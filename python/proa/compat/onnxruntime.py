@@ -92,7 +92,7 @@ class InferenceSession(RefusesTheRest):
         if unknown := [name for name in names if name not in self._outputs]:
             raise InputError(f"the model has no outputs {unknown}, only {list(self._outputs)}")
         request = {name: self._as_input(name, value) for name, value in input_feed.items()}
-        outputs = self._engine.run(request)
+        outputs = self._engine.run(request, cancel=run_options)
         return [outputs[name] for name in names]
 
     def get_inputs(self) -> list[NodeArg]:

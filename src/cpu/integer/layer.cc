@@ -41,12 +41,6 @@ class GroupProduct {
     float* words;
   };
 
-  /// A block of left rows shares the L2 cache with a panel.
-  static int64_t BlockPixels(int64_t words) {
-    constexpr int64_t kBlockWords = 48 << 10;
-    return std::clamp<int64_t>(kBlockWords / words / 24 * 24, 48, Gemm::kBlockRows);
-  }
-
   GroupProduct(const Shared& shared, int64_t group, const PackedLevels& weights, Range panels)
       : s_(shared),
         weights_(&weights),
@@ -60,7 +54,7 @@ class GroupProduct {
 
   /// Where each output pixel is made from one input pixel, a block is filled from any rows.
   void ComputePointwise(const Region& region) {
-    const int64_t capacity = BlockPixels(words_);
+    const int64_t capacity = Gemm::BlockRows(words_);
     ForRows(region, [&](int64_t item, int64_t row) {
       for (int64_t column = region.columns.begin; column < region.columns.end;) {
         const int64_t count = std::min(region.columns.end - column, capacity - block_.rows);
@@ -170,7 +164,6 @@ class GroupProduct {
     }
   }
 
-  /// Adjacent rows go together, as each may be only a few floats.
   void Finish(const PerRow<float*>& sums, int64_t rows, Range columns) const {
     const IntegerLayer& op = *s_.op;
     const bool is_cheap = IsCheap(op.epilogue.activation);
@@ -181,17 +174,17 @@ class GroupProduct {
       return block_.output[row] == block_.output[row - 1] + bytes &&
              (!HasResidual() || block_.residual[row] == block_.residual[row - 1] + width);
     };
-    for (int64_t first = 0, end = 1; first < rows; first = end++) {
-      while (end < rows && adjoins(end)) ++end;
+    ForAdjacentRows(rows, adjoins, [&](Range run) {
+      const int64_t first = run.begin;
       float* own = sums[first] + columns.begin;
-      const int64_t count = (end - first) * width;
+      const int64_t count = run.size() * width;
       if (!is_cheap) {
         FinishSums(*s_.elementwise, op.epilogue, own,
                    HasResidual() ? block_.residual[first] + columns.begin : nullptr, count);
       }
       if (op.requantizes)
         s_.bytes->quantize(op.output, own, block_.output[first] + columns.begin, count);
-    }
+    });
   }
 
   bool HasResidual() const { return s_.images->residual().data != nullptr; }
@@ -228,8 +221,8 @@ class IntegerLayerKernel final : public IntegerKernel {
   Traits TraitsFor(const Images& images) const override {
     const Panels& panels = groups_[0].panels();
     const int64_t words = groups_[0].words_per_tap();
-    const int64_t pixels = IsPointwise() ? GroupProduct::BlockPixels(words)
-                                         : MostPixelsUnderTile(op().window, images.output);
+    const int64_t pixels =
+        IsPointwise() ? Gemm::BlockRows(words) : MostPixelsUnderTile(op().window, images.output);
     return {.cycles_per_pixel = op().groups * (panels.CyclesPerRow() + 4 + words / 8),
             .channel_blocks = op().groups > 1 ? op().groups : panels.count(),
             .scratch_floats = sum_floats_ + CheckedMul(pixels, words),

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/stopwatch.h"
+#include "base/watch.h"
 #include "cpu/pipeline/slots.h"
 
 namespace proa::core::cpu {
@@ -171,8 +172,10 @@ void RunDepthFirst(const Group& group, Workers& workers, std::span<Share> shares
   const int64_t per_task = tiling.threads() == 1 ? tiling.tiles() : 1;
   workers.ForSequence(tiling.tiles() / per_task, slider.scratch_floats(),
                       [&](int64_t task, bool follows, float* scratch) {
-                        for (int64_t i = 0; i < per_task; ++i)
+                        for (int64_t i = 0; i < per_task; ++i) {
+                          ThrowIfCancelled();
                           slider.Compute(task + i, follows || i > 0, scratch, shares);
+                        }
                       });
 }
 

@@ -1,6 +1,7 @@
 #include "formats/onnx/document.h"
 
 #include "base/check.h"
+#include "base/limits.h"
 #include "formats/protobuf.h"
 
 // Field numbers are those of onnx.proto.
@@ -108,7 +109,7 @@ DeclaredValue ReadValue(std::string_view message) {
 
 GraphProto ReadGraph(std::string_view message, int depth) {
   enum Field { kNode = 1, kInitializer = 5, kInput = 11, kOutput, kSparseInitializer = 15 };
-  Require<LimitError>(depth <= kMaxDepth, "subgraphs are nested more than {} deep", kMaxDepth);
+  RequireWithin(Limit::kDepth, "subgraphs are nested", depth, "deep");
   GraphProto graph;
   for (ProtoReader reader(message); reader.Next();) {
     switch (reader.field()) {

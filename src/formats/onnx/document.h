@@ -77,10 +77,6 @@ struct Document {
   std::map<std::string, std::string> metadata;
 };
 
-/// Of subgraphs and calls. Far more than any model needs, and far less than would overflow the
-/// stack.
-inline constexpr int kMaxDepth = 64;
-
 Document ReadDocument(std::string_view file);
 
 }  // namespace proa::core::onnx

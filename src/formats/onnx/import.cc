@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/limits.h"
 #include "formats/onnx/converters.h"
 #include "formats/onnx/scope.h"
 #include "formats/onnx/tensor_proto.h"
@@ -16,8 +17,6 @@ namespace {
 
 /// Earlier ones broadcast by other rules.
 constexpr int64_t kOldestOpset = 7;
-/// A few small functions that each call the next one twice would otherwise never finish loading.
-constexpr int64_t kMaxCalls = 1'000'000;
 
 void RequireRecent(int64_t opset) {
   Require<UnsupportedError>(opset >= kOldestOpset, "opset {} is not supported, only {} and later",
@@ -147,8 +146,7 @@ class Importer {
   }
 
   void AddNodes(const GraphProto& graph, Scope& scope, int depth) {
-    Require<LimitError>(depth <= kMaxDepth, "subgraphs and calls are nested more than {} deep",
-                        kMaxDepth);
+    RequireWithin(Limit::kDepth, "subgraphs and calls are nested", depth, "deep");
     for (const NodeProto& node : graph.nodes) {
       b_.sizes().set_origin(Describe(node));
       try {
@@ -218,8 +216,8 @@ class Importer {
   Values Inline(const FunctionProto& function, const NodeProto& call, Values inputs,
                 const Scope& caller, int depth) {
     const GraphProto& body = function.body;
-    Require<LimitError>(++calls_ <= kMaxCalls, "functions are called more than {} times",
-                        kMaxCalls);
+    // A few small functions that each call the next one twice would never finish loading.
+    RequireWithin(Limit::kNodes, "functions are called", ++calls_, "times");
     Require(inputs.size() <= body.inputs.size() && call.outputs.size() <= body.outputs.size(),
             "the function has {} inputs and {} outputs, but is called with {} and {}",
             body.inputs.size(), body.outputs.size(), inputs.size(), call.outputs.size());

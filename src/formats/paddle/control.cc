@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "formats/idioms.h"
 #include "formats/paddle/import.h"
 #include "ops/flow.h"
@@ -264,8 +265,7 @@ void RequireNestedBlocks(const Program& program) {
         Require(inner > block && inner < std::ssize(depths) && depths[inner] == 0,
                 "the file is damaged: a {} in block {} cannot run block {}", op.type, block, inner);
         depths[inner] = depths[block] + 1;
-        Require<LimitError>(depths[inner] <= kMaxBlockDepth, "blocks are nested more than {} deep",
-                            kMaxBlockDepth);
+        RequireWithin(Limit::kDepth, "blocks are nested", depths[inner], "deep");
       }
     }
   }

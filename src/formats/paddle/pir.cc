@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "base/function_ref.h"
+#include "base/limits.h"
 #include "formats/json.h"
 #include "formats/paddle/element_types.h"
 #include "formats/paddle/inert_attributes.h"
@@ -292,8 +293,7 @@ class Reader {
 
   /// Reads a block as one that ends by assigning what it yields to `targets`. Returns its number.
   int64_t AddBlock(Json block, const Variables& targets) {
-    Require<LimitError>(++depth_ <= kMaxBlockDepth, "blocks are nested more than {} deep",
-                        kMaxBlockDepth);
+    RequireWithin(Limit::kDepth, "blocks are nested", ++depth_, "deep");
     program_.sub_blocks.emplace_back();
     const size_t outer = std::exchange(block_, program_.sub_blocks.size());
     Variables yielded;

@@ -54,9 +54,6 @@ struct Port {
   int64_t column;
 };
 
-/// Far more than any model needs, and far less than would overflow the stack.
-inline constexpr int kMaxBlockDepth = 64;
-
 struct Program {
   /// The format, and the operators of all blocks.
   ModelInfo info;

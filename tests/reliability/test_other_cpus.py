@@ -1,0 +1,63 @@
+"""The kernel tests and an OCR model on emulated CPUs, whose emulators `./dev test --full` fetches."""
+
+import platform
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from bench.zoo import models
+from tests import tiny_models
+from tests.build_tree import BUILD, output_of
+
+pytestmark = pytest.mark.slow
+
+EMULATORS = BUILD / "qemu" / "usr" / "bin"
+ARM_BUILD = BUILD.with_name("arm64")
+
+
+def x86(cpu):
+    return [EMULATORS / "qemu-x86_64-static", "-cpu", f"{cpu},check=off"], BUILD
+
+
+CPUS = {
+    "SSE2": x86("qemu64"),
+    "AVX without FMA": x86("IvyBridge"),
+    "AVX2": x86("Haswell"),
+    "ARM64": (
+        [EMULATORS / "qemu-aarch64-static", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu"],
+        ARM_BUILD,
+    ),
+}
+
+
+@pytest.fixture(params=CPUS)
+def emulate(request):
+    """Runs a program of the build for that CPU."""
+    emulator, build = CPUS[request.param]
+    if platform.machine() != "x86_64":
+        pytest.skip("the other CPUs are emulated on x86-64")
+    if not (build / "proa").exists():
+        pytest.skip("the ARM64 build needs the g++-aarch64-linux-gnu package")
+    return lambda program, *arguments: output_of(*emulator, build / program, *arguments)
+
+
+def test_the_kernels_match_their_references(emulate):
+    assert "[  PASSED  ]" in emulate("tests/cpu_test", "--gtest_brief=1")
+
+
+def test_a_pir_model_loads_and_runs(emulate, tmp_path):
+    np.save(tmp_path / "x.npy", x := tiny_models.rows(2))
+    emulate(
+        "proa", "run", tiny_models.PADDLE_LINEAR, "-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy"
+    )
+    assert np.load(tmp_path / "y.npy").tolist() == tiny_models.linear_answer(x).tolist()
+
+
+def test_a_recognizer_gives_onnx_runtimes_answer(emulate, locate, tmp_path):
+    model = locate(models.V4_REC_ONNX)
+    inputs = models.LINE((1, 3, 48, 160), np.random.default_rng(0))
+    np.savez(tmp_path / "x.npz", **inputs)
+    emulate("proa", "run", model, "-i", tmp_path / "x.npz", "-o", tmp_path / "y.npy")
+    (expected,) = onnxruntime.InferenceSession(model).run(None, inputs)
+    assert np.linalg.norm(np.load(tmp_path / "y.npy") - expected) < 1e-4 * np.linalg.norm(expected)
