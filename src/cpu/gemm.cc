@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/watch.h"
 #include "cpu/simd/rounding.h"
 
 namespace proa::core::cpu {
@@ -86,6 +87,7 @@ void Gemm::Add(int64_t count, Rows left, Rows out, Rows residual) {
 
 void Gemm::Flush() {
   if (rows_ == 0) return;
+  ThrowIfCancelled();
   if (gate_ != nullptr)
     GemmFor(isa_).gate_rows(left_.data(), rows_, gate_, layout_.length, gate_scratch_);
   const bool is_cheap = IsCheap(epilogue_.activation);

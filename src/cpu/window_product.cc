@@ -32,7 +32,8 @@ WindowProduct::WindowProduct(Isa isa, Precision precision, const float* weights,
   const int64_t width = channels / groups;
   for (int64_t first = 0; first < channels; first += width) {
     groups_.emplace_back(isa, depth, width, precision)
-        .Pack({weights + first, channels}, bias != nullptr ? bias + first : nullptr);
+        .Pack({depth > 0 ? weights + first : nullptr, channels},
+              bias != nullptr ? bias + first : nullptr);
     product_floats_ = std::max(product_floats_, Gemm::ScratchFloats(groups_.back()));
   }
 }

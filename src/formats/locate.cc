@@ -1,6 +1,10 @@
 #include "formats/locate.h"
 
+#include <dirent.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <memory>
 #include <system_error>
 #include <vector>
 
@@ -29,14 +33,15 @@ Path FolderOf(const Path& file) { return file.has_parent_path() ? file.parent_pa
 
 /// Sorted, so that nothing depends on the file system's order.
 std::vector<Path> FilesIn(const Path& folder) {
+  // GCC's directory_iterator terminates the process if it runs out of memory.
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  if (!listing) Fail("{}: {}", folder.string(), std::generic_category().message(errno));
   std::vector<Path> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  while (const dirent* entry = readdir(listing.get())) {
     std::error_code ignored;
-    if (!entry->is_directory(ignored)) files.push_back(entry->path());
+    if (Path file = folder / entry->d_name; !std::filesystem::is_directory(file, ignored))
+      files.push_back(std::move(file));
   }
-  if (error) Fail("{}: {}", folder.string(), error.message());
   std::ranges::sort(files);
   return files;
 }

@@ -19,8 +19,11 @@ bool IsUnused(const Node& node) {
 
 bool StartsTensor(Part part) { return part == Part::kElements || part == Part::kSparseShape; }
 
-bool HasTensor(const auto& ports, std::string_view name) {
-  return std::ranges::any_of(ports, [&](const auto& port) { return port.name == name; });
+/// The operand through which a node is `value`'s user at that place.
+size_t OperandAt(const Node& node, Value value, size_t place) {
+  size_t operand = 0;
+  while (node.inputs[operand] != value || node.places[operand] != place) ++operand;
+  return operand;
 }
 
 }  // namespace
@@ -28,9 +31,10 @@ bool HasTensor(const auto& ports, std::string_view name) {
 Value Graph::NewValue(Value::Data data) { return Value(&values_.emplace_back(std::move(data))); }
 
 Value Graph::AddInput(std::string name, TensorType type, Part part) {
-  Require(!StartsTensor(part) || !HasTensor(inputs_, name), "two inputs are named '{}'", name);
   Require<LimitError>(type.shape.size() <= kMaxRank, "input '{}' has rank {}, and the limit is {}",
                       name, type.shape.size(), kMaxRank);
+  Require(input_names_.insert(name).second || !StartsTensor(part), "two inputs are named '{}'",
+          name);
   inputs_.push_back({std::move(name), NewValue({std::move(type)}), part});
   return inputs_.back().value;
 }
@@ -40,7 +44,7 @@ Value Graph::RetypeInput(size_t index, TensorType type) {
 }
 
 void Graph::AddOutput(GraphOutput output) {
-  Require(!StartsTensor(output.part) || !HasTensor(outputs_, output.name),
+  Require(output_names_.insert(output.name).second || !StartsTensor(output.part),
           "two outputs are named '{}'", output.name);
   output.value.data_->is_output = true;
   outputs_.push_back(std::move(output));
@@ -49,6 +53,7 @@ void Graph::AddOutput(GraphOutput output) {
 void Graph::RemoveOutputs() {
   for (const GraphOutput& output : outputs_) output.value.data_->is_output = false;
   outputs_.clear();
+  output_names_.clear();
 }
 
 Value Graph::AddConstant(Tensor tensor) {
@@ -63,17 +68,37 @@ Node& Graph::AddNode(Position before, Op op, Values inputs, std::vector<TensorTy
       before, {std::move(op), std::move(inputs), {}, constraints_.origin(), constraints_.region()});
   Node& node = *position;
   node.position = position;
-  for (const Value input : node.inputs) {
-    if (input) input.data_->users.push_back(&node);
-  }
+  node.places.resize(node.inputs.size());
+  for (size_t operand = 0; operand < node.inputs.size(); ++operand) AddUse(node, operand);
   for (TensorType& type : types) node.outputs.push_back(NewValue({std::move(type), &node}));
   return node;
 }
 
+void Graph::AddUse(Node& node, size_t operand) {
+  if (const Value value = node.inputs[operand]) {
+    node.places[operand] = value.users().size();
+    value.data_->users.push_back(&node);
+  }
+}
+
+void Graph::RemoveUse(Node& node, size_t operand) {
+  const Value value = node.inputs[operand];
+  if (!value) return;
+  std::vector<Node*>& users = value.data_->users;
+  Node& last = *users.back();
+  const size_t place = node.places[operand];
+  last.places[OperandAt(last, value, users.size() - 1)] = place;
+  users[place] = &last;
+  users.pop_back();
+  node.places[operand] = SIZE_MAX;
+}
+
 void Graph::Replace(Value old_value, Value new_value) {
-  for (Node* user : std::exchange(old_value.data_->users, {})) {
-    *std::ranges::find(user->inputs, old_value) = new_value;
-    new_value.data_->users.push_back(user);
+  const std::vector<Node*> users = std::exchange(old_value.data_->users, {});
+  for (size_t place = 0; place < users.size(); ++place) {
+    const size_t operand = OperandAt(*users[place], old_value, place);
+    users[place]->inputs[operand] = new_value;
+    AddUse(*users[place], operand);
   }
   if (std::exchange(old_value.data_->is_output, false)) {
     new_value.data_->is_output = true;
@@ -94,10 +119,10 @@ void Graph::Replace(Value old_value, Value new_value) {
 
 Values Graph::Erase(Node& node) {
   for (const Value output : node.outputs) output.data_->producer = nullptr;
-  Values inputs = std::move(node.inputs);
-  for (const Value input : inputs) {
-    if (input) std::erase(input.data_->users, &node);
+  for (size_t operand = 0; operand < node.inputs.size(); ++operand) {
+    RemoveUse(node, operand);
   }
+  Values inputs = std::move(node.inputs);
   nodes_.erase(node.position);
   return inputs;
 }

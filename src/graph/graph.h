@@ -3,6 +3,7 @@
 #include <deque>
 #include <list>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/constraints.h"
@@ -19,6 +20,8 @@ struct Node {
   std::string origin;
   Region region = 0;
   std::list<Node>::iterator position = {};
+  /// For each operand, where this node is among its users. A weight may have thousands of those.
+  std::vector<size_t> places = {};
 
   /// Empty if the operand was left out.
   Value Optional(size_t index) const { return index < inputs.size() ? inputs[index] : Value(); }
@@ -87,8 +90,11 @@ class Graph {
   };
 
   Graph() = default;
-  Graph(Graph&&) noexcept = default;
-  Graph& operator=(Graph&&) noexcept = default;
+  // Moving a deque allocates, and so may throw.
+  // NOLINTBEGIN(performance-noexcept-move-constructor)
+  Graph(Graph&&) = default;
+  Graph& operator=(Graph&&) = default;
+  // NOLINTEND(performance-noexcept-move-constructor)
 
   /// Both throw ModelError for a name that is taken.
   Value AddInput(std::string name, TensorType type, Part part = Part::kElements);
@@ -127,6 +133,8 @@ class Graph {
 
  private:
   Value NewValue(Value::Data data);
+  static void AddUse(Node& node, size_t operand);
+  static void RemoveUse(Node& node, size_t operand);
   /// Erases a node, and returns the operands that it read.
   Values Erase(Node& node);
 
@@ -134,6 +142,8 @@ class Graph {
   std::list<Node> nodes_;
   std::vector<GraphInput> inputs_;
   std::vector<GraphOutput> outputs_;
+  std::unordered_set<std::string> input_names_;
+  std::unordered_set<std::string> output_names_;
   Constraints constraints_;
   Tally tally_;
 };

@@ -57,6 +57,13 @@ def test_an_initializer_that_is_listed_as_an_input_is_a_constant():
     assert y.tolist() == [2, 3]
 
 
+def test_an_input_without_a_name_is_refused():
+    x = tiny_models.tensor("", ["n"])
+    nameless = tiny_models.model([], [x, x], [x]).SerializeToString()
+    with pytest.raises(proa.ModelError, match="has no name"):
+        proa.load(nameless)
+
+
 def test_metadata_is_kept():
     model = build(node("Relu", floats(2)))
     helper.set_model_props(model, {"character": "a\n字\n", "empty": ""})

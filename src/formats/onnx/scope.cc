@@ -11,6 +11,7 @@ Scope Scope::Within(const Scope& outer) {
 }
 
 void Scope::Define(std::string_view name, Value value, const NodeProto* producer) {
+  Require(!name.empty(), "an input or an initializer has no name");
   Require(values_.emplace(name, Definition{value, producer}).second, "'{}' is defined twice", name);
 }
 
