@@ -8,7 +8,7 @@ function(_proa_install_from_conda prefix package)
   # --no-deps keeps conda's own libstdc++ off the run path.
   execute_process(
     COMMAND ${PROA_CONDA} create --yes --quiet --prefix ${prefix} --no-deps
-            --override-channels --channel conda-forge ${PROA_CONDA_OPTIONS} ${package}
+            --override-channels --channel conda-forge ${package}
     OUTPUT_QUIET)
 endfunction()
 
@@ -54,7 +54,8 @@ function(proa_provide name)
   set(prefix ${CMAKE_BINARY_DIR}/_deps/${name}-package)
   _proa_find()
   if(NOT found AND NOT PROA_${name}_FROM_SOURCE)
-    if(arg_CONDA AND PROA_CONDA)
+    # Conda's packages are the host's, so another processor can use only their headers.
+    if(arg_CONDA AND PROA_CONDA AND (arg_HEADERS_IN OR NOT CMAKE_CROSSCOMPILING))
       message(STATUS "Fetching ${arg_CONDA} from conda-forge")
       _proa_install_from_conda(${prefix} ${arg_CONDA})
     elseif(arg_DEBIAN AND PROA_APT)

@@ -5,6 +5,7 @@ import pytest
 from onnx import TensorProto, helper
 
 import proa
+from tests import tiny_models
 from tests.converters import onnx_models
 from tests.converters.onnx_models import node
 from tests.converters.operands import f32, fed, floats, i64, image, weights

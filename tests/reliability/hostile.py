@@ -25,7 +25,7 @@ def counted_loop():
         one = Constant<value_float = 1.0>()
         count = Gather(x, first)
         turns = Cast<to = 7>(count)
-        y = Loop(turns, "", x) <body = turn (int64 i, bool go, float[n] a) => (bool on, float[n] b) {
+        y = Loop(turns, "", x) <body = g (int64 i, bool go, float[n] a) => (bool on, float[n] b) {
             on = Identity(go)
             b = Add(a, one)
         }>""")

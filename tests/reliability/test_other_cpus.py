@@ -1,4 +1,4 @@
-"""The kernel tests and an OCR model on emulated CPUs, whose emulators `./dev test --full` fetches."""
+"""The kernel tests and an OCR model on emulated CPUs. `./dev test --full` fetches QEMU."""
 
 import platform
 
@@ -57,7 +57,7 @@ def test_a_pir_model_loads_and_runs(emulate, tmp_path):
 def test_a_recognizer_gives_onnx_runtimes_answer(emulate, locate, tmp_path):
     model = locate(models.V4_REC_ONNX)
     inputs = models.LINE((1, 3, 48, 160), np.random.default_rng(0))
-    np.savez(tmp_path / "x.npz", **inputs)
-    emulate("proa", "run", model, "-i", tmp_path / "x.npz", "-o", tmp_path / "y.npy")
+    np.save(tmp_path / "x.npy", inputs["x"])
+    emulate("proa", "run", model, "-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy")
     (expected,) = onnxruntime.InferenceSession(model).run(None, inputs)
     assert np.linalg.norm(np.load(tmp_path / "y.npy") - expected) < 1e-4 * np.linalg.norm(expected)
