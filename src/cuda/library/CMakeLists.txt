@@ -7,6 +7,11 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
 endif()
 set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)
+  # Debian 12 has 3.25.1, which does not know that nvcc takes C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.cu)
 add_library(proa_cuda_library MODULE ${sources})
