@@ -13,20 +13,27 @@
 namespace proa::core::cpu {
 namespace {
 
+using namespace winograd;
+
 constexpr int64_t kPieceTaps = 3;
+
+constexpr std::array<float, kPieceTaps> PowersOver(float point, float denominator) {
+  return {1 / denominator, point / denominator, point * point / denominator};
+}
 
 /// Evaluates three taps at the six points, each scaled by its interpolation's denominator.
 constexpr std::array<std::array<float, kPieceTaps>, kWinogradInputs> kWeightTransform = {{
-    {1.0F / 4, 0, 0},
-    {-1.0F / 6, -1.0F / 6, -1.0F / 6},
-    {-1.0F / 6, 1.0F / 6, -1.0F / 6},
-    {1.0F / 24, 1.0F / 12, 1.0F / 6},
-    {1.0F / 24, -1.0F / 12, 1.0F / 6},
+    PowersOver(0, kASquared* kBSquared),
+    PowersOver(kA, 2 * kASquared * (kASquared - kBSquared)),
+    PowersOver(-kA, 2 * kASquared * (kASquared - kBSquared)),
+    PowersOver(kB, 2 * kBSquared * (kBSquared - kASquared)),
+    PowersOver(-kB, 2 * kBSquared * (kBSquared - kASquared)),
     {0, 0, 1},
 }};
 
-/// The point (1, 1) enters every output with a factor of 1, so it carries the bias.
-constexpr int64_t kBiasPoint = kWinogradInputs + 1;
+/// What the output's transform turns into four ones, and so each point's share of the bias.
+constexpr std::array<float, kWinogradInputs> kBiasShares = {
+    1 - 1 / kASquared, (1 + kA) / (2 * kASquared), (1 - kA) / (2 * kASquared), 0, 0, 1 - kASquared};
 
 /// The tiles that are transformed and multiplied together. It is a multiple of every register
 /// tile's height, and their points still fit in the L2 cache.
@@ -65,6 +72,7 @@ struct Piece {
     };
     std::vector<float> row(kPieceTaps * size);
     std::vector<float> point(size);
+    std::vector<float> own_bias(all.shape[3]);
     for (int64_t i = 0; i < kWinogradInputs; ++i) {
       for (int64_t tap = 0; tap < kPieceTaps; ++tap) {
         combine(&all.at(y.start, x.start + tap, 0, 0), all.shape[1] * size, y.FactorsAt(i),
@@ -72,9 +80,10 @@ struct Piece {
       }
       for (int64_t j = 0; j < kWinogradInputs; ++j) {
         combine(row.data(), size, x.FactorsAt(j), point.data());
-        const float* own_bias = std::ssize(weights) == kBiasPoint ? bias : nullptr;
+        for (size_t k = 0; bias != nullptr && k < own_bias.size(); ++k)
+          own_bias[k] = kBiasShares[i] * kBiasShares[j] * bias[k];
         weights.emplace_back(isa, all.shape[2], all.shape[3], precision)
-            .Pack({point.data(), all.shape[3]}, own_bias);
+            .Pack({point.data(), all.shape[3]}, own_bias.data());
       }
     }
   }

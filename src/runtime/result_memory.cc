@@ -1,7 +1,6 @@
 #include "runtime/result_memory.h"
 
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
 #include "base/memory.h"
@@ -11,10 +10,9 @@ namespace proa::core {
 namespace {
 
 bool IsUnshared(const std::shared_ptr<void>& memory) {
-  const bool is_unshared = memory.use_count() <= 1;
-  // Orders the last holder's reads before the writes that follow.
-  std::atomic_thread_fence(std::memory_order_acquire);
-  return is_unshared;
+  // Dropping the copy acquires the count, which orders the last holder's reads before the writes
+  // that follow. A fence would too, but ThreadSanitizer cannot see one.
+  return std::shared_ptr(memory).use_count() <= 2;
 }
 
 }  // namespace

@@ -12,6 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
+using namespace winograd;
+
 constexpr int kIn = kWinogradInputs;
 constexpr int kOut = kWinogradOutputs;
 
@@ -24,27 +26,27 @@ HWY_INLINE void TransformInputLine(const auto& get, const auto& put) {
   const Vector d2 = get(2);
   const Vector d3 = get(3);
   const Vector d4 = get(4);
-  const Vector even1 = Plus(-4, d2, d4);
-  const Vector odd1 = Plus(-4, d1, d3);
-  const Vector even2 = hn::Sub(d4, d2);
-  const Vector odd2 = hn::Sub(d3, d1);
-  put(0, Plus(4, hn::Sub(get(0), d2), even2));
-  put(1, hn::Add(even1, odd1));
-  put(2, hn::Sub(even1, odd1));
-  put(3, Plus(2, odd2, even2));
-  put(4, Plus(-2, odd2, even2));
-  put(5, Plus(-4, odd2, hn::Sub(get(5), d3)));
+  const Vector even_a = Plus(-kBSquared, d2, d4);
+  const Vector odd_a = Plus(-kBSquared, d1, d3);
+  const Vector even_b = Plus(-kASquared, d2, d4);
+  const Vector odd_b = Plus(-kASquared, d1, d3);
+  put(0, Plus(-kASquared, Plus(-kBSquared, get(0), d2), even_a));
+  put(1, Plus(kA, odd_a, even_a));
+  put(2, Plus(-kA, odd_a, even_a));
+  put(3, Plus(kB, odd_b, even_b));
+  put(4, Plus(-kB, odd_b, even_b));
+  put(5, Plus(-kASquared, odd_a, Plus(-kBSquared, d3, get(5))));
 }
 
 HWY_INLINE void TransformOutputLine(const auto& get, const auto& put) {
-  const Vector even1 = hn::Add(get(1), get(2));
-  const Vector odd1 = hn::Sub(get(1), get(2));
-  const Vector even2 = hn::Add(get(3), get(4));
-  const Vector odd2 = hn::Sub(get(3), get(4));
-  put(0, hn::Add(hn::Add(get(0), even1), even2));
-  put(1, Plus(2, odd2, odd1));
-  put(2, Plus(4, even2, even1));
-  put(3, hn::Add(Plus(8, odd2, odd1), get(5)));
+  const Vector even_a = hn::Add(get(1), get(2));
+  const Vector odd_a = hn::Sub(get(1), get(2));
+  const Vector even_b = hn::Add(get(3), get(4));
+  const Vector odd_b = hn::Sub(get(3), get(4));
+  put(0, hn::Add(hn::Add(get(0), even_a), even_b));
+  put(1, Plus(kB, odd_b, hn::Mul(Splat(kA), odd_a)));
+  put(2, Plus(kBSquared, even_b, hn::Mul(Splat(kASquared), even_a)));
+  put(3, Plus(kB * kBSquared, odd_b, Plus(kA * kASquared, odd_a, get(5))));
 }
 
 /// Transforms a square of 6x6 vectors along its columns and then its rows, into kSize x kSize.

@@ -7,10 +7,18 @@
 namespace proa::core::cpu {
 
 /// Winograd's F(4x4, 3x3) makes 4x4 outputs from 6x6 inputs with 36 products in place of 144. It
-/// evaluates at 0, 1, -1, 2, -2 and infinity.
+/// evaluates at 0, ±a, ±b and infinity.
 inline constexpr int64_t kWinogradOutputs = 4;
 inline constexpr int64_t kWinogradInputs = 6;
 inline constexpr int64_t kWinogradPoints = kWinogradInputs * kWinogradInputs;
+
+/// Their powers are exact, and the largest rounding error is a quarter of that with 1 and 2.
+namespace winograd {
+inline constexpr float kA = 0.75F;
+inline constexpr float kB = 1.5F;
+inline constexpr float kASquared = kA * kA;
+inline constexpr float kBSquared = kB * kB;
+}  // namespace winograd
 
 /// One tile of an image, and its 36 transformed pixels, whose channels are padded to whole vectors.
 struct WinogradTile {
