@@ -37,6 +37,7 @@ std::vector<Path> FilesIn(const Path& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
   if (!listing) Fail("{}: {}", folder.string(), std::generic_category().message(errno));
   std::vector<Path> files;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing.
   while (const dirent* entry = readdir(listing.get())) {
     std::error_code ignored;
     if (Path file = folder / entry->d_name; !std::filesystem::is_directory(file, ignored))

@@ -95,7 +95,8 @@ TEST(ThreadPool, StopsAHelpersEndlessTaskWhenTheCallersScopeAsks) {
   std::atomic<bool> helper_is_busy = false;
   const auto task = [&](int64_t, int thread) {
     while (thread == 0 && !helper_is_busy) std::this_thread::yield();
-    while (thread != 0) pool.For(1, [&](int64_t, int) { helper_is_busy = true; });
+    if (thread == 0) return;
+    while (true) pool.For(1, [&](int64_t, int) { helper_is_busy = true; });
   };
   {
     const CancelScope outer({.requested = [&] {
