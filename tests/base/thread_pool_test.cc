@@ -69,6 +69,9 @@ TEST(ThreadPool, SleepsWhenIdleAndWakesAgain) {
 }
 
 TEST(ThreadPool, StartsNewHelpersAfterAFork) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer allows no new threads after a fork";
+#endif
   ThreadPool pool(2);
   ASSERT_TRUE(UsesAHelper(pool));
   const pid_t child = fork();
