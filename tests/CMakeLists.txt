@@ -15,7 +15,8 @@ endif()
 add_library(proa_cuda_emulator MODULE cuda/emulator/block.cc cuda/emulator/table.cc)
 target_include_directories(proa_cuda_emulator PRIVATE cuda/emulator ../include ../src)
 target_link_libraries(proa_cuda_emulator PRIVATE proa_fmt)
-target_compile_options(proa_cuda_emulator PRIVATE -ffp-contract=off -fno-strict-aliasing -fno-sanitize=address)
+target_compile_options(proa_cuda_emulator PRIVATE -ffp-contract=off -fno-strict-aliasing
+  -fno-sanitize=address,thread)
 
 set(libraries proa_gtest)
 foreach(room IN LISTS PROA_ROOMS)
