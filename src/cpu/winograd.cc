@@ -5,6 +5,7 @@
 #include "cpu/simd/winograd.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cpu/gemm.h"
 #include "cpu/image_kernel.h"
@@ -224,6 +225,11 @@ std::unique_ptr<Kernel> MakeWinograd(const Node& node, Isa isa, Precision precis
   const ShapeSpan channels = ConstantOperand(node, kLayerWeights).shape.last(2);
   if (std::ranges::min(channels) < kFewestChannels || Product(channels) > kMostPairs ||
       !Suits(precision, isa, channels[0], channels[1]))
+    return nullptr;
+  // The shares of a bias have both signs, so an infinite one would come out as NaN.
+  if (const View bias = ConstantOperand(node, kLayerBias);
+      bias &&
+      std::any_of(bias.as(), bias.as() + bias.size(), [](float x) { return std::isinf(x); }))
     return nullptr;
   const Value y = node.outputs[0];
   if (Saving(op.window.y, y.dim(1)) * Saving(op.window.x, y.dim(2)) < kLeastSaving) return nullptr;

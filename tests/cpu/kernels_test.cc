@@ -241,6 +241,18 @@ TEST(Winograd, IsChosenOnlyWhereItHalvesTheMultiplications) {
   EXPECT_FALSE(is_chosen(7, 7));
 }
 
+TEST(Winograd, LeavesAnInfiniteBiasInfinite) {
+  Network net;
+  const Value bias = net.b.Constant(TensorOf(std::vector<float>(16, -INFINITY), {16}));
+  const Value y = net.b.Apply(Conv{{{3}, {3}}},
+                              {net.Input({1, 10, 10, 16}), net.Weights({3, 3, 16, 16}), bias});
+  KernelRegistry registry;
+  cpu::RegisterKernels(registry, cpu::Isa::kBaseline);
+  const auto [name, kernel] = registry.Choose(*y.producer());
+  const Tensor result = Harness(net, *y.producer()).Run(*kernel, nullptr)[0];
+  EXPECT_EQ(ElementsAs<float>(result), std::vector<float>(8 * 8 * 16, -INFINITY)) << name;
+}
+
 std::string KernelName(const ::testing::TestParamInfo<size_t>& test) {
   std::string name = Definitions(cpu::Isa::kBaseline)[test.param].info.name;
   std::ranges::replace(name, '-', '_');
