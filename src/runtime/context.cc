@@ -100,9 +100,10 @@ Tensors Context::Run(std::span<const View> inputs, std::vector<StageProfile>* pr
     const Plan::Segment& segment = plan_->segments[i];
     ThrowIfCancelled();
     EvaluateSizes(segment);
-    PlaceBuffers(i);
-    for (int64_t unit = segment.units.begin; unit < segment.units.end; ++unit) {
-      profile != nullptr ? ProfileUnit(unit, *profile) : RunUnit(unit, {});
+    if (!plan_->batch || !RunInParts(*plan_->batch, profile)) {
+      PlaceBuffers(i);
+      PlaceOutputs(i);
+      RunSegment(i, profile);
     }
     BindSymbols(segment);
   }
@@ -127,11 +128,15 @@ void Context::EvaluateSizes(const Plan::Segment& segment) {
   }
 }
 
-void Context::PlaceArena(const Plan::Arena& arena, FunctionRef<std::byte*(size_t)> reserve) {
-  if (arena.buffers.empty()) return;
+int64_t Context::LayOut(const Plan::Arena& arena) {
   std::ranges::transform(arena.buffers, bytes_.begin(),
                          [&](size_t buffer) { return BytesOf(plan_->buffers[buffer].first); });
-  std::byte* memory = reserve(arena.layout.Place(bytes_, offsets_));
+  return arena.layout.Place(bytes_, offsets_);
+}
+
+void Context::PlaceArena(const Plan::Arena& arena, FunctionRef<std::byte*(size_t)> reserve) {
+  if (arena.buffers.empty()) return;
+  std::byte* memory = reserve(LayOut(arena));
   for (size_t i = 0; i < arena.buffers.size(); ++i)
     addresses_[arena.buffers[i]] = memory + offsets_[i];
 }
@@ -148,13 +153,52 @@ void Context::PlaceBuffers(size_t segment) {
     addresses_[*operand.buffer] =
         in_place ? stores_[store].Current(workers_, bytes) : stores_[store].Spare(workers_, bytes);
   }
+}
 
+void Context::PlaceOutputs(size_t segment) {
   for (size_t i = 0; i < plan_->outputs.size(); ++i) {
     const Plan::Output& output = plan_->outputs[i];
     if (output.segment != segment || !output.operand.buffer) continue;
     const size_t buffer = *output.operand.buffer;
     addresses_[buffer] = results_.Place(i, BytesOf(plan_->buffers[buffer].first));
   }
+}
+
+void Context::RunSegment(size_t segment, std::vector<StageProfile>* profile) {
+  const Range units = plan_->segments[segment].units;
+  for (int64_t unit = units.begin; unit < units.end; ++unit)
+    profile != nullptr ? ProfileUnit(unit, *profile) : RunUnit(unit, {});
+}
+
+bool Context::RunInParts(const SeparableBatch& batch, std::vector<StageProfile>* profile) {
+  const Plan::Segment& segment = plan_->segments[0];
+  const int64_t items = registers_[batch.symbol];
+  if (items <= workers_.threads()) return false;
+  const int64_t part = batch.ItemsPerPart(items, LayOut(segment.host_arena), workers_.threads());
+  if (part >= items) return false;
+  const auto resize = [&](int64_t size) {
+    registers_[batch.symbol] = size;
+    EvaluateSizes(segment);
+  };
+  const auto move_buffers = [&](int direction) {
+    for (const size_t i : plan_->batched_buffers) {
+      addresses_[i] =
+          static_cast<std::byte*>(addresses_[i]) + direction * BytesOf(plan_->buffers[i].first);
+    }
+  };
+  PlaceOutputs(0);
+  for (int64_t first = 0; first < items; first += part) {
+    resize(std::min(part, items - first));
+    PlaceBuffers(0);
+    RunSegment(0, profile);
+    move_buffers(1);
+  }
+  resize(items);
+  move_buffers(-1);
+  for (size_t i = 0; profile != nullptr && i < profile->size(); ++i) {
+    if (batch.IsAxisOf(plan_->stages[i].shape)) (*profile)[i].stage.shape[0] = items;
+  }
+  return true;
 }
 
 void Context::RunUnit(size_t index, std::span<Share> shares) {

@@ -46,8 +46,15 @@ class Context {
   int64_t BytesOf(const Plan::Operand& operand) const;
 
   void EvaluateSizes(const Plan::Segment& segment);
+  void PlaceOutputs(size_t segment);
   void PlaceBuffers(size_t segment);
+  /// Sets `offsets_`, and returns the bytes.
+  int64_t LayOut(const Plan::Arena& arena);
   void PlaceArena(const Plan::Arena& arena, FunctionRef<std::byte*(size_t)> reserve);
+  void RunSegment(size_t segment, std::vector<StageProfile>* profile);
+  /// Takes a large batch a few items at a time, so that its arena stays small. False if it need
+  /// not.
+  bool RunInParts(const SeparableBatch& batch, std::vector<StageProfile>* profile);
   void RunUnit(size_t index, std::span<Share> shares);
   void ProfileUnit(size_t index, std::vector<StageProfile>& profile);
   void BindSymbols(const Plan::Segment& segment);

@@ -46,6 +46,7 @@ class Planner {
     for (const GraphOutput& output : graph_->outputs()) AddOutput(output);
     CloseSegment();
     LayOutArenas();
+    if (!plan_.device && plan_.segments.size() == 1) FindBatch();
     return std::move(plan_);
   }
 
@@ -65,6 +66,19 @@ class Planner {
     size_t last_of_then = 0;
     std::vector<Plan::Operand> passed = {};
   };
+
+  void FindBatch() {
+    const std::optional<SeparableBatch> batch = plan_.batch = SeparableBatch::Of(*graph_);
+    if (!batch) return;
+    for (size_t i = 0; i < graph_->inputs().size(); ++i) {
+      if (batch->IsAxisOf(graph_->inputs()[i].value.shape())) plan_.batched_buffers.push_back(i);
+    }
+    for (size_t i = 0; i < plan_.outputs.size(); ++i) {
+      const std::optional<size_t> buffer = plan_.outputs[i].operand.buffer;
+      if (buffer && plan_.outputs[i].segment && batch->IsAxisOf(graph_->outputs()[i].value.shape()))
+        plan_.batched_buffers.push_back(*buffer);
+    }
+  }
 
   void NoteReaders(const Lowering& lowering) {
     for (const LoweredUnit& unit : lowering) {

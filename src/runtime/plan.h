@@ -7,6 +7,7 @@
 
 #include "graph/graph.h"
 #include "runtime/arena_layout.h"
+#include "runtime/batch.h"
 #include "runtime/lowering.h"
 #include "runtime/size_program.h"
 
@@ -140,6 +141,9 @@ struct Plan {
   std::vector<SizeProgram::Register> size_table;
   /// Null for a plan that only the host runs.
   std::shared_ptr<const Device> device = {};
+  /// If a run may take its batch in parts, with the inputs' and outputs' buffers that have it.
+  std::optional<SeparableBatch> batch = {};
+  std::vector<size_t> batched_buffers = {};
 };
 
 /// The plan keeps no reference to the graph. A value that is read on the side where it does not lie
