@@ -1,5 +1,6 @@
 #include "cpu/kernels.h"
 #include "cpu/window_product.h"
+#include "cpu/winograd/winograd_kernel.h"
 
 namespace proa::core::cpu {
 namespace {
@@ -8,8 +9,10 @@ class ConvKernel final : public LayerKernel {
  public:
   ConvKernel(const Node& node, const Conv& op, Isa isa, Precision precision)
       : window_(op.window),
-        product_(isa, precision, WeightsOf(node).as(), WeightsOf(node).rows(),
-                 WeightsOf(node).columns(), BiasOf(node), op.groups, op.epilogue) {}
+        product_(isa, precision,
+                 {WeightsOf(node).as(), op.window.y.size * op.window.x.size,
+                  WeightsOf(node).shape[2], WeightsOf(node).columns()},
+                 BiasOf(node), op.groups, op.epilogue) {}
 
   bool CanUnpack(size_t operand) const override { return operand == kLayerWeights; }
   void Unpack(size_t, const View& to) const override { product_.Unpack(to.as()); }
@@ -39,6 +42,7 @@ class ConvKernel final : public LayerKernel {
 
 std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa, Precision precision) {
   if (!LayerKernel::CanPack(node)) return nullptr;
+  if (precision == Precision::kInt16 && WinogradKernel::BeatsInt16(node)) return nullptr;
   const Conv& op = *node.op.As<Conv>();
   const View weights = ConstantOperand(node, kLayerWeights);
   if (!Suits(precision, isa, weights.rows(), weights.columns() / op.groups)) return nullptr;

@@ -132,11 +132,15 @@ class ConvTransposeKernel final : public LayerKernel {
     for (int64_t i = 0; BiasOf(node) != nullptr && i < std::ssize(bias); ++i) {
       bias[i] = BiasOf(node)[i % channels];
     }
-    const int64_t depth = std::ssize(weights) / std::ssize(bias);
+    const int64_t taps = std::ssize(y.taps) * std::ssize(x.taps);
     parts_.push_back({std::move(y),
                       std::move(x),
-                      {isa, precision, weights.data(), depth, std::ssize(bias), bias.data(),
-                       op.groups, op.epilogue}});
+                      {isa,
+                       precision,
+                       {weights.data(), taps, all.shape[2], std::ssize(bias)},
+                       bias.data(),
+                       op.groups,
+                       op.epilogue}});
   }
 
   Window window_;

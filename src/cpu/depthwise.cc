@@ -36,7 +36,7 @@ class DepthwiseKernel final : public LayerKernel {
       for (int64_t top = region.rows.begin; top < region.rows.end; top += 2) {
         task.region = {{item, item + 1}, {top, std::min(top + 2, region.rows.end)}, region.columns};
         convolve_(task);
-        FinishRegion(*elementwise_, op_.epilogue, images, task.region);
+        FinishRegion(*elementwise_, op_.epilogue, images, task.region, {0, input.channels});
       }
     }
   }

@@ -9,11 +9,10 @@
 namespace proa::core::cpu {
 namespace {
 
-template <class T>
-void ListRows(T** pointers, int64_t count, Gemm::Rows& rows) {
-  float* row = rows.first;
-  for (int64_t i = 0; i < count; ++i, row += rows.stride) pointers[i] = row;
-  rows.first = row;
+/// Lists the first rows, and leaves the rest.
+void ListRows(const GemmRoutines& gemm, auto** pointers, int64_t count, Gemm::Rows& rows) {
+  gemm.list_rows(rows.first, rows.stride, count, const_cast<const float**>(pointers));
+  rows.first += count * rows.stride;
 }
 
 /// The floats of a left row once it is rounded, and of all rows on their way there.
@@ -38,12 +37,13 @@ void FinishSums(const ElementwiseRoutines& routines, const Epilogue& epilogue, f
 Gemm::Gemm(Isa isa, const PackedMatrix& right, float* scratch, Range panels,
            const RowLayout& layout, const Epilogue& epilogue)
     : isa_(isa),
+      routines_(&GemmFor(isa)),
       right_(&right),
       scratch_(scratch),
       panels_(panels),
       layout_(layout),
       epilogue_(epilogue),
-      block_rows_(BlockRows(right.rounded() != nullptr ? right.depth() : layout.length)) {}
+      block_rows_(right.rounded() != nullptr ? BlockRows(right.depth()) : kBlockRows) {}
 
 // A block of left rows shares the L2 cache with a panel, which is at most as large.
 int64_t Gemm::BlockRows(int64_t depth) {
@@ -65,6 +65,7 @@ int64_t Gemm::GateScratchFloats(int64_t depth) {
 
 void Gemm::SetGate(const float* gate, float* scratch) {
   Flush();
+  block_rows_ = BlockRows(layout_.length);
   gate_ = gate;
   gate_scratch_ = scratch;
 }
@@ -72,10 +73,10 @@ void Gemm::SetGate(const float* gate, float* scratch) {
 void Gemm::Add(int64_t count, Rows left, Rows out, Rows residual) {
   while (count > 0) {
     const int64_t taken = std::min(count, block_rows_ - rows_);
-    ListRows(&left_[rows_], taken, left);
-    ListRows(&out_[rows_], taken, out);
+    ListRows(*routines_, &left_[rows_], taken, left);
+    ListRows(*routines_, &out_[rows_], taken, out);
     if (residual.first != nullptr) {
-      ListRows(&residual_[rows_], taken, residual);
+      ListRows(*routines_, &residual_[rows_], taken, residual);
     } else {
       residual_[0] = nullptr;
     }
@@ -89,7 +90,7 @@ void Gemm::Flush() {
   if (rows_ == 0) return;
   ThrowIfCancelled();
   if (gate_ != nullptr)
-    GemmFor(isa_).gate_rows(left_.data(), rows_, gate_, layout_.length, gate_scratch_);
+    routines_->gate_rows(left_.data(), rows_, gate_, layout_.length, gate_scratch_);
   const bool is_cheap = IsCheap(epilogue_.activation);
   const bool adds_residual = residual_[0] != nullptr && is_cheap;
   RepeatLast(left_, rows_);
@@ -122,7 +123,7 @@ void Gemm::MultiplyRounded(const PanelProduct& floats) const {
       RoundingFor(isa_).round_rows({floats.left, rows_, layout_, right_->balance(), scratch_,
                                     reinterpret_cast<int16_t*>(rounded_rows), steps.data()});
   Rows rows = {rounded_rows, RoundedRowFloats(depth)};
-  ListRows(left.data(), rows_, rows);
+  ListRows(*routines_, left.data(), rows_, rows);
   RepeatLast(left, rows_);
   RepeatLast(steps, rows_);
   PanelProduct product = floats;

@@ -36,7 +36,7 @@ class Gemm {
   /// The most rows in a block. Every tile's height divides it.
   static constexpr int64_t kBlockRows = 192;
 
-  /// The rows in a block, for left rows of `depth` words.
+  /// The rows in a block, if its left rows of `depth` words are copied first.
   static int64_t BlockRows(int64_t depth);
 
   /// The aligned memory that it needs during Add and Flush, a whole number of cache lines.
@@ -63,6 +63,7 @@ class Gemm {
   void FinishCostlyActivation();
 
   Isa isa_;
+  const GemmRoutines* routines_;
   const PackedMatrix* right_;
   float* scratch_;
   Range panels_;

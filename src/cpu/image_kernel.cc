@@ -78,10 +78,17 @@ void ImageKernel::Run(const Call& call) const {
 }
 
 void ImageKernel::RunWhole(const Images& images, const Traits& traits, Workers& workers) const {
-  const Bands bands(images.output, traits);
-  const int64_t tasks = workers.TasksFor(images.output.pixels() * traits.cycles_per_pixel);
-  const int64_t channel_parts =
-      ChannelParts(images.output, tasks, bands.count(), traits.channel_blocks);
+  const Image& output = images.output;
+  const Bands bands(output, traits);
+  const int64_t pixels = output.pixels();
+  int64_t tasks = workers.TasksFor(pixels * traits.cycles_per_pixel);
+  int64_t channel_parts = ChannelParts(output, tasks, bands.count(), traits.channel_blocks);
+  if (traits.fewest_pixels > 0) {
+    const int64_t cheap_tasks =
+        std::max<int64_t>(pixels / traits.fewest_pixels, 1) * traits.channel_blocks;
+    tasks = std::min(tasks, std::max<int64_t>(cheap_tasks, workers.threads()));
+    channel_parts = std::min(tasks, traits.channel_blocks);
+  }
   const int64_t band_parts = std::min(CeilDiv(tasks, channel_parts), bands.count());
   const int64_t parts = band_parts * channel_parts;
   const int64_t pieces = std::clamp<int64_t>(CeilDiv(tasks, parts), 1, bands.MostPieces());
@@ -116,12 +123,16 @@ bool LayerKernel::FinishesInRegisters(const Epilogue& epilogue, const Images& im
 }
 
 void LayerKernel::FinishRegion(const ElementwiseRoutines& routines, const Epilogue& epilogue,
-                               const Images& images, const Region& region) {
-  const int64_t column = region.columns.begin;
+                               const Images& images, const Region& region, Range channels) {
+  const Image& residual = images.residual();
+  const int64_t adjacent = channels.size() == images.output.channels ? region.columns.size() : 1;
   ForRows(region, [&](int64_t item, int64_t row) {
-    FinishSums(routines, epilogue, images.output.Pixel(item, row, column),
-               images.residual().Pixel(item, row, column),
-               region.columns.size() * images.output.channels);
+    for (int64_t column = region.columns.begin; column < region.columns.end; column += adjacent) {
+      FinishSums(
+          routines, epilogue, images.output.Pixel(item, row, column) + channels.begin,
+          residual.data != nullptr ? residual.Pixel(item, row, column) + channels.begin : nullptr,
+          adjacent * channels.size());
+    }
   });
 }
 

@@ -41,6 +41,9 @@ class ImageKernel : public Kernel {
     int64_t scratch_floats = 0;
     /// What it reads besides its operands, whatever the region.
     int64_t weight_bytes = 0;
+    /// If not 0, channel blocks share no work, and a region of fewer pixels costs much more for
+    /// each.
+    int64_t fewest_pixels = 0;
   };
 
   void Run(const Call& call) const final;
@@ -88,7 +91,7 @@ class LayerKernel : public ImageKernel {
   static bool FinishesInRegisters(const Epilogue& epilogue, const Images& images);
   /// Otherwise it stores the plain sums, and calls this.
   static void FinishRegion(const ElementwiseRoutines& routines, const Epilogue& epilogue,
-                           const Images& images, const Region& region);
+                           const Images& images, const Region& region, Range channels);
 
   static View WeightsOf(const Node& node) { return ConstantOperand(node, kLayerWeights); }
   /// Null if there is none.

@@ -32,6 +32,7 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Concat", "concat", kImage, MakeConcat},
     {"Conv", "depthwise", kImage, MakeDepthwise},
     {"Conv", "winograd", kImage, MakeWinograd},
+    {"Conv", "wide-winograd", kImage, MakeWideWinograd},
     {"Conv", "conv", kImage, MakeConv},
     {"ConvTranspose", "conv-transpose", kImage, MakeConvTranspose},
     {"DecodePixels", "decode-pixels", kImage, MakeDecodePixels},
@@ -73,23 +74,26 @@ bool GivesIntegers(Value value, int most_moves = 4) {
 }  // namespace
 
 void RegisterKernels(KernelRegistry& registry, Isa isa, Precision precision) {
+  // Each of these declines a node unless it beats all those in FP32.
   for (const auto& [op, name, layout, factory] : kEntries) {
-    if (const Factory* plain = std::get_if<Factory>(&factory)) {
-      registry.Add({{op, name, "cpu", "fp32", layout},
-                    [make = *plain, isa](const Node& node) { return make(node, isa); }});
-      continue;
-    }
-    const ProductFactory make = std::get<ProductFactory>(factory);
-    if (precision == Precision::kInt16) {
-      registry.Add(
-          {{op, Format("{}{}", name, kInt16Suffix), "cpu", "int16", layout}, [=](const Node& node) {
-             const bool is_exact =
-                 IsFloat(node.outputs[0].dtype()) && GivesIntegers(node.outputs[0]);
-             return is_exact ? nullptr : make(node, isa, Precision::kInt16);
-           }});
-    }
-    registry.Add({{op, name, "cpu", "fp32", layout},
-                  [=](const Node& node) { return make(node, isa, Precision::kFp32); }});
+    const ProductFactory* product = std::get_if<ProductFactory>(&factory);
+    if (product == nullptr || precision != Precision::kInt16) continue;
+    registry.Add({{op, Format("{}{}", name, kInt16Suffix), "cpu", "int16", layout},
+                  [make = *product, isa](const Node& node) {
+                    const Value y = node.outputs[0];
+                    return IsFloat(y.dtype()) && GivesIntegers(y)
+                               ? nullptr
+                               : make(node, isa, Precision::kInt16);
+                  }});
+  }
+  for (const Entry& entry : kEntries) {
+    registry.Add({{entry.op, entry.name, "cpu", "fp32", entry.layout},
+                  [&make = entry.make, isa](const Node& node) {
+                    const Factory* plain = std::get_if<Factory>(&make);
+                    return plain != nullptr
+                               ? (*plain)(node, isa)
+                               : std::get<ProductFactory>(make)(node, isa, Precision::kFp32);
+                  }});
   }
 }
 

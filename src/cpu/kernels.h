@@ -42,6 +42,7 @@ std::unique_ptr<Kernel> MakeSlice(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSoftmax(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSparseMatMul(const Node& node, Isa isa);
 std::unique_ptr<Kernel> MakeSpreadTaps(const Node& node, Isa isa);
+std::unique_ptr<Kernel> MakeWideWinograd(const Node& node, Isa isa);
 
 // Those of float products, which have an int16 form too.
 std::unique_ptr<Kernel> MakeAttention(const Node& node, Isa isa, Precision precision);

@@ -10,7 +10,8 @@ class LinearKernel final : public LayerKernel {
   LinearKernel(const Node& node, Isa isa, Precision precision)
       : isa_(isa),
         epilogue_(node.op.As<Linear>()->epilogue),
-        weights_(isa, WeightsOf(node).shape[0], WeightsOf(node).shape[1], precision) {
+        weights_(isa, WeightsOf(node).shape[0], WeightsOf(node).shape[1], precision,
+                 /*run=*/WeightsOf(node).shape[0]) {
     weights_.Pack({WeightsOf(node).as(), weights_.columns()}, BiasOf(node));
   }
 

@@ -29,30 +29,60 @@ void Balance(std::span<float> terms) {
 
 bool GainsFromInt16(Isa isa, int64_t depth, int64_t columns) {
   // A float takes half a cycle for each vector, and a pair of int16 a little more than that.
+  // Half a vector of floats or less can be folded instead.
   const int64_t vectors = CeilDiv(columns, GemmFor(isa).lanes);
-  return MultipliesPairsFaster(isa) && depth <= kLongestRoundedSum &&
-         depth * vectors / 5 > RoundingCycles(isa, depth) + vectors;
+  return MultipliesPairsFaster(isa) && 2 * columns > GemmFor(isa).lanes &&
+         depth <= kLongestRoundedSum && depth * vectors / 5 > RoundingCycles(isa, depth) + vectors;
 }
 
-PackedMatrix::PackedMatrix(Isa isa, int64_t depth, int64_t columns, Precision precision)
-    : isa_(isa), depth_(depth), floats_(isa, Terms::kFloat, depth, columns) {
-  if (precision == Precision::kInt16 && GainsFromInt16(isa, depth, columns))
-    rounded_.emplace(isa, Terms::kPairs, depth, columns);
-}
+PackedMatrix::PackedMatrix(Isa isa, int64_t depth, int64_t columns, Precision precision,
+                           int64_t run)
+    : isa_(isa),
+      depth_(depth),
+      rounded_(precision == Precision::kInt16 && GainsFromInt16(isa, depth, columns)
+                   ? std::optional(Panels(isa, Terms::kPairs, depth, columns))
+                   : std::nullopt),
+      floats_(isa, Terms::kFloat, depth, columns, rounded_ ? 1 : run) {}
 
 int64_t PackedMatrix::CyclesPerRow() const {
   return rounded_ ? rounded_->CyclesPerRow() + RoundingCycles(isa_, depth_)
                   : floats_.CyclesPerRow();
 }
 
+void PackedMatrix::ForFolded(const auto& visit) const {
+  const int64_t fold = floats_.fold();
+  floats_.ForEach([&](Range columns, int64_t width, float* panel) {
+    for (int64_t row = 0; row < depth_; ++row) {
+      float* weights = panel + (1 + row / fold) * width + row % fold;
+      for (int64_t column = 0; column < columns.end; ++column)
+        visit(row, column, weights[column * fold]);
+    }
+  });
+}
+
 void PackedMatrix::PackFloats(float* memory, const StridedMatrix& matrix, const float* bias) {
+  const int64_t fold = floats_.fold();
   floats_.PlaceAt(memory);
   floats_.ForEach([&](Range columns, int64_t width, float* panel) {
-    std::fill_n(panel, width, 0.0F);
-    if (bias != nullptr) std::copy_n(bias + columns.begin, columns.size(), panel);
-    GemmFor(isa_).pack(matrix.data + columns.begin * matrix.column_stride, depth_,
-                       matrix.row_stride, columns.size(), matrix.column_stride, panel + width);
+    std::fill_n(panel, fold > 1 ? floats_.floats() : width, 0.0F);
+    for (int64_t i = 0; bias != nullptr && i < columns.size(); ++i)
+      panel[i * fold] = bias[columns.begin + i];
   });
+  if (fold > 1) {
+    return ForFolded([&](int64_t row, int64_t column, float& weight) {
+      weight = matrix.data[row * matrix.row_stride + column * matrix.column_stride];
+    });
+  }
+  // A few rows at a time, which are each read from start to end.
+  constexpr int64_t kRows = 16;
+  for (int64_t row = 0; row < depth_; row += kRows) {
+    floats_.ForEach([&](Range columns, int64_t width, float* panel) {
+      GemmFor(isa_).pack(
+          matrix.data + row * matrix.row_stride + columns.begin * matrix.column_stride,
+          std::min(kRows, depth_ - row), matrix.row_stride, columns.size(), matrix.column_stride,
+          panel + (1 + row) * width);
+    });
+  }
 }
 
 void PackedMatrix::Round(float* memory, const float* factors) {
@@ -91,6 +121,11 @@ void PackedMatrix::Pack(const StridedMatrix& matrix, const float* bias) {
 }
 
 void PackedMatrix::Unpack(float* matrix, int64_t row_stride) const {
+  if (floats_.fold() > 1) {
+    return ForFolded([&](int64_t row, int64_t column, float weight) {
+      matrix[row * row_stride + column] = weight;
+    });
+  }
   floats_.ForEach([&](Range columns, int64_t width, const float* panel) {
     for (int64_t row = 0; row < depth_; ++row)
       std::copy_n(panel + (row + 1) * width, columns.size(),

@@ -7,6 +7,7 @@
 
 namespace proa::core::cpu {
 
+/// One of its strides is 1.
 struct StridedMatrix {
   const float* data;
   int64_t row_stride;
@@ -28,7 +29,9 @@ inline bool Suits(Precision precision, Isa isa, int64_t depth, int64_t columns) 
 /// such as one that holds an infinity, and give the weights back to be saved.
 class PackedMatrix {
  public:
-  PackedMatrix(Isa isa, int64_t depth, int64_t columns, Precision precision = Precision::kFp32);
+  /// `run` is as for Panels.
+  PackedMatrix(Isa isa, int64_t depth, int64_t columns, Precision precision = Precision::kFp32,
+               int64_t run = 1);
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return floats_.columns(); }
@@ -57,13 +60,15 @@ class PackedMatrix {
   const float* balance() const { return balance_; }
 
  private:
+  /// Calls `visit(row, column, packed weight)` for each weight of a folded matrix.
+  void ForFolded(const auto& visit) const;
   void PackFloats(float* memory, const StridedMatrix& matrix, const float* bias);
   void Round(float* memory, const float* factors);
 
   Isa isa_;
   int64_t depth_;
-  Panels floats_;
   std::optional<Panels> rounded_;
+  Panels floats_;
   const float* balance_ = nullptr;
   std::shared_ptr<void> owned_;
 };

@@ -25,7 +25,7 @@ class PoolKernel final : public ImageKernel {
   PoolKernel(const Pool& op, Isa isa) : op_(op), routines_(&PixelsFor(isa)) {}
 
   Traits TraitsFor(const Images& images) const override {
-    return {PixelCycles(images.input(), op_.window.y.size * op_.window.x.size)};
+    return {4 + (op_.window.y.size * op_.window.x.size + 1) * CeilDiv(images.input().channels, 8)};
   }
 
   Region InputRegion(const Images& images, const Region& output) const override {
@@ -38,12 +38,14 @@ class PoolKernel final : public ImageKernel {
     const WindowAxis& y = window.y;
     const WindowAxis& x = window.x;
     const int64_t counted_inside = op_.divisor == Pool::Divisor::kNone ? 1 : x.size;
+    // The first window that reaches past the image's right side.
+    const int64_t inside_end = FloorDiv(input.width - x.Sources({0, 1}).end, x.stride) + 1;
     ForRows(region, [&](int64_t item, int64_t row) {
       const Range rows = y.TapsWithin(row, {0, input.height});
       const int64_t counted_rows = op_.CountedTaps(y, row, input.height);
-      for (int64_t column = region.columns.begin; column < region.columns.end; ++column) {
-        const Range sources = x.Sources({column, column + 1});
-        const bool is_inside = sources.begin >= 0 && sources.end <= input.width;
+      for (int64_t column = region.columns.begin; column < region.columns.end;) {
+        const bool is_inside = x.Source(column, 0) >= 0 && column < inside_end;
+        const int64_t count = is_inside ? std::min(inside_end, region.columns.end) - column : 1;
         const Range columns = is_inside ? Range{0, x.size} : x.TapsWithin(column, {0, input.width});
         const int64_t counted =
             counted_rows * (is_inside ? counted_inside : op_.CountedTaps(x, column, input.width));
@@ -51,8 +53,10 @@ class PoolKernel final : public ImageKernel {
             {op_.kind,
              input.Pixel(item, y.Source(row, rows.begin), x.Source(column, columns.begin)),
              rows.size(), y.dilation * input.row_stride, columns.size(),
-             x.dilation * input.pixel_stride, input.channels, PoolConstant(op_.kind, counted)},
+             x.dilation * input.pixel_stride, input.channels, PoolConstant(op_.kind, counted),
+             count, x.stride * input.pixel_stride},
             images.output.Pixel(item, row, column));
+        column += count;
       }
     });
   }

@@ -25,14 +25,15 @@ Image PaddedCopy(const Image& input, int64_t item, Range rows, Range columns, fl
 
 }  // namespace
 
-WindowProduct::WindowProduct(Isa isa, Precision precision, const float* weights, int64_t depth,
-                             int64_t channels, const float* bias, int64_t groups,
-                             const Epilogue& epilogue)
+WindowProduct::WindowProduct(Isa isa, Precision precision, const Weights& weights,
+                             const float* bias, int64_t groups, const Epilogue& epilogue)
     : isa_(isa), epilogue_(epilogue) {
+  const int64_t depth = weights.taps * weights.inputs;
+  const int64_t channels = weights.channels;
   const int64_t width = channels / groups;
   for (int64_t first = 0; first < channels; first += width) {
-    groups_.emplace_back(isa, depth, width, precision)
-        .Pack({depth > 0 ? weights + first : nullptr, channels},
+    groups_.emplace_back(isa, depth, width, precision, /*run=*/weights.inputs)
+        .Pack({depth > 0 ? weights.data + first : nullptr, channels},
               bias != nullptr ? bias + first : nullptr);
     product_floats_ = std::max(product_floats_, Gemm::ScratchFloats(groups_.back()));
   }

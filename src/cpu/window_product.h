@@ -11,9 +11,16 @@ namespace proa::core::cpu {
 /// place. Only a tile that reaches into the padding is copied first, and then each pixel just once.
 class WindowProduct {
  public:
-  /// `weights` has a row per tap and input channel, in Conv's order, and `channels` columns.
-  WindowProduct(Isa isa, Precision precision, const float* weights, int64_t depth, int64_t channels,
-                const float* bias, int64_t groups, const Epilogue& epilogue);
+  /// In Conv's order: a row for each tap and each of a group's `inputs`, with `channels` columns.
+  struct Weights {
+    const float* data;
+    int64_t taps;
+    int64_t inputs;
+    int64_t channels;
+  };
+
+  WindowProduct(Isa isa, Precision precision, const Weights& weights, const float* bias,
+                int64_t groups, const Epilogue& epilogue);
 
   void Unpack(float* weights) const;
 

@@ -79,6 +79,21 @@ void Zip(const Row& row, const auto& f) {
   for (int64_t i = 0, count = row.count; i < count; ++i) y[i] = f(a[i * a_step], b[i * b_step]);
 }
 
+void MultiplyRow(const Row& row) {
+  // The compiler makes vectors of a block whose size it knows.
+  constexpr int64_t kBlock = 8;
+  if (row.steps[0] != 1 || row.steps[1] != 1 || row.count % kBlock != 0)
+    return Zip<float>(row, std::multiplies<float>());
+  const auto* a = row.Operand<float>(0);
+  const auto* b = row.Operand<float>(1);
+  auto* y = row.Output<float>();
+  for (int64_t i = 0, count = row.count; i < count; i += kBlock) {
+    std::array<float, kBlock> block;
+    for (int64_t j = 0; j < kBlock; ++j) block[j] = a[i + j] * b[i + j];
+    std::ranges::copy(block, y + i);
+  }
+}
+
 template <size_t kBytes>
 void SelectRow(const Row& row) {
   using Element = std::array<std::byte, kBytes>;
@@ -194,10 +209,8 @@ TensorType Binary::Infer(const Operands& in) const {
 
 void Binary::Reference(const Call& call) const {
   // Folding a scale into a layer is most of a large model's arithmetic at load.
-  if (fn == Fn::kMul && call.outputs[0].dtype == DType::kFloat32) {
-    return ForEachRow(call, /*threaded=*/false,
-                      [](const Row& row) { Zip<float>(row, std::multiplies<float>()); });
-  }
+  if (fn == Fn::kMul && call.outputs[0].dtype == DType::kFloat32)
+    return ForEachRow(call, /*threaded=*/false, [](const Row& row) { MultiplyRow(row); });
   VisitComputable(call.outputs[0].dtype, [&]<class T>(T) {
     ForEachRow(call, /*threaded=*/false, [&](const Row& row) {
       Zip<T>(row, [known = fn](T a, T b) { return Combined(known, a, b); });

@@ -148,6 +148,12 @@ TEST_P(EachKernel, MatchesItsReferenceWhateverTheThreadsOrRegion) {
         EXPECT_TRUE(Agrees(any.info, serial[i], expected[i]));
         EXPECT_TRUE(SameBits(threaded[i], serial[i]));
       }
+      if (kernel->CanUnpack(kLayerWeights) && node.Optional(kLayerWeights)) {
+        const Tensor& weights = *node.inputs[kLayerWeights].constant();
+        const Tensor unpacked(weights.dtype(), weights.shape());
+        kernel->Unpack(kLayerWeights, ViewOf(unpacked));
+        EXPECT_TRUE(SameBits(unpacked, weights));
+      }
       if (const auto* image_kernel = dynamic_cast<const cpu::ImageKernel*>(kernel.get())) {
         harness.ExpectRegionMatches(*image_kernel, net.random, serial[0]);
       }
@@ -223,6 +229,40 @@ TEST(IntegerLayers, NeitherSaturateNorOverflowOnTheLongestSum) {
         EXPECT_TRUE(SameBits(Harness(net, *y.producer()).Run(*kernel, nullptr)[0], expected));
       }
     }
+  }
+}
+
+TEST(DeepProducts, MatchTheirReferenceInSlices) {
+  // Too deep for the L2 cache at any vector width: a row, lines of a window, and dilated ones.
+  for (const Window& window : {Window{{1, 2}, {1, 2}}, {{2}, {2}}, {{2, 1, 2}, {2, 1, 2}}}) {
+    Network net;
+    const int64_t depth = 12'002 / (window.y.size * window.x.size);
+    const Value x = net.Input({1, 5, 5, depth});
+    const Value weights = net.Weights({window.y.size, window.x.size, depth, 70}, -0.02F, 0.02F);
+    const Shape shape = net.Numbers(Conv{window}.Infer({Values{x, weights}, net.b.sizes()}).shape);
+    net.Output(net.b.Apply(Conv{window, 1, {Unary::Relu()}},
+                           {x, weights, net.Weights({70}), net.Input(shape)}));
+    const Node& node = net.graph.nodes().back();
+    const Tensor expected = net.Interpret()[0];
+    for (const cpu::Isa isa : cpu::AvailableIsas()) {
+      const auto kernel = cpu::MakeConv(node, isa, cpu::Precision::kFp32);
+      EXPECT_TRUE(Near(Harness(net, node).Run(*kernel, nullptr)[0], expected)) << cpu::NameOf(isa);
+    }
+  }
+}
+
+TEST(Winograd, KeepsWideWeightsAsTheyAre) {
+  Network net;
+  const Value weights = net.Weights({3, 3, 130, 100});
+  net.Output(net.b.Apply(Conv{{{3}, {3}}}, {net.Input({1, 30, 34, 130}), weights}));
+  const Node& node = net.graph.nodes().back();
+  const Tensor expected = net.Interpret()[0];
+  for (const cpu::Isa isa : cpu::AvailableIsas()) {
+    KernelRegistry registry;
+    cpu::RegisterKernels(registry, isa);
+    const auto [name, kernel] = registry.Choose(node);
+    EXPECT_EQ(name, "wide-winograd");
+    EXPECT_TRUE(Near(Harness(net, node).Run(*kernel, nullptr)[0], expected));
   }
 }
 

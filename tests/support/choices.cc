@@ -3,7 +3,7 @@
 namespace proa::core::testing {
 
 int64_t Channels(Random& random) {
-  return random.OneOf({1, 2, 3, 4, 7, 8, 15, 16, 17, 24, 32, 33, 48, 67, 100});
+  return random.OneOf({1, 2, 3, 4, 6, 7, 8, 11, 15, 16, 17, 24, 32, 33, 48, 67, 100});
 }
 
 Unary Activation(Random& random) {

@@ -46,8 +46,9 @@ Values ConvCase(Network& net) {
         {window.y.size, window.x.size, 21 + net.extra, random.OneOf({16, 27}) + net.extra});
   }
   const int64_t groups = random.OneOf({1, 1, 1, 3});
-  const int64_t depth = groups == 1 && window.y.size < 5 ? random.OneOf({1, 3, 16, 21}) + net.extra
-                                                         : random.Int(1, 3);
+  const int64_t depth = groups == 1 && window.y.size < 5
+                            ? random.OneOf({1, 3, 6, 16, 21, 36}) + net.extra
+                            : random.Int(1, 3);
   return Layer(net, Conv{window, groups}, ImageFor(net, window, depth * groups),
                {window.y.size, window.x.size, depth,
                 groups == 1 ? Channels(random) : groups * (random.Int(1, 18) + net.extra)});
@@ -62,7 +63,7 @@ Values ConvTransposeCase(Network& net) {
     op.window.x = {op.window.x.stride, op.window.x.stride};
     op.output_padding[1] = 0;
   }
-  const int64_t depth = random.Int(1, 5) + net.extra;
+  const int64_t depth = random.OneOf({1, 2, 3, 5, 24}) + net.extra;
   const Value x = net.Input({random.Int(1, 2), op.window.y.size + random.Int(0, 2),
                              op.window.x.size + random.Int(0, 9), depth * op.groups});
   return Layer(net, op, x,

@@ -45,7 +45,8 @@ int ThreadsFor(int64_t cycles, const Workers& workers) {
 
 double CostAlone(const Member& member, const Workers& workers) {
   const double pixels = Pixels(member.images.output);
-  const double passes = std::max(pixels / kPixelsPerPass, 1.0);
+  const double per_pass = std::max(kPixelsPerPass, 2 * Real(member.traits.fewest_pixels));
+  const double passes = std::max(pixels / per_pass, 1.0);
   return Real(Cycles(member)) + passes * Real(member.traits.weight_bytes) * kWeightCycles +
          (ThreadsFor(Cycles(member), workers) - 1) * kBarrierCycles;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/workers.h"
@@ -41,6 +42,8 @@ struct RowLayout {
   int64_t run_stride = 0;
   int64_t lines = 1;
   int64_t line_stride = 0;
+  /// How far past the pointer the first lies.
+  int64_t offset = 0;
 
   int64_t depth() const { return lines * runs * length; }
 };
@@ -70,7 +73,17 @@ struct PanelProduct {
   const float* steps = nullptr;
   /// For quads, the byte that stands for 0 on the left.
   int32_t zero_point = 0;
+  /// Whether to draw the next panel into the cache meanwhile.
+  bool prefetches = false;
+  /// For floats that are not folded: whether the sums start from `out`, and not from the header.
+  bool resumes = false;
 };
+
+/// A few columns would leave much of their last vector empty. Folded, each column has this many
+/// adjacent lanes, which take adjacent terms, and are added up at the end.
+inline constexpr std::array<int64_t, 2> kFolds = {2, 4};
+/// The vectors of a folded panel. With two or four, half the fold would do as well.
+constexpr bool CanFoldInto(int64_t vectors) { return vectors == 1 || vectors == 3; }
 
 struct PanelRoutines {
   void (*multiply)(const PanelProduct& product);
@@ -85,9 +98,14 @@ struct GemmRoutines {
   int64_t lone_row_panels;
 
   PanelRoutines floats;
-  /// Copies a strided matrix into rows that are padded with zeros to whole vectors.
+  /// For each of kFolds. A folded matrix is a single panel.
+  std::array<PanelRoutines, kFolds.size()> folded;
+  /// Copies a matrix into rows that are padded with zeros to whole vectors. One of its strides must
+  /// be 1.
   void (*pack)(const float* from, int64_t rows, int64_t row_stride, int64_t columns,
                int64_t column_stride, float* to);
+  /// Points at `count` rows that lie evenly apart. It may write up to kSpareRows pointers more.
+  void (*list_rows)(const float* first, int64_t stride, int64_t count, const float** rows);
   /// Writes each row times `gate` to consecutive rows of `to`, and points `rows` at those.
   void (*gate_rows)(const float** rows, int64_t count, const float* gate, int64_t length,
                     float* to);

@@ -14,12 +14,12 @@ namespace {
 
 /// Pools `kVectors` vectors of channels at once, which hides the latency of each one's chain.
 template <bool kMax, int kVectors>
-HWY_INLINE void PoolVectors(const PoolTask& task, int64_t channel, Partial last, float* pixel) {
+HWY_INLINE void PoolVectors(const PoolTask& task, const float* corner, Partial last, float* pixel) {
   Tile<1, kVectors> results;
   results.ForEach([&](int, int, Vector& v)
                       PROA_VECTOR_LAMBDA { v = Splat(kMax ? task.constant : 0); });
   for (int64_t row = 0; row < task.rows; ++row) {
-    const float* from = task.corner + row * task.row_stride + channel;
+    const float* from = corner + row * task.row_stride;
     for (int64_t column = 0; column < task.columns; ++column, from += task.column_stride) {
       results.ForEach([&](int, int j, Vector& v) PROA_VECTOR_LAMBDA {
         const Vector x =
@@ -30,23 +30,28 @@ HWY_INLINE void PoolVectors(const PoolTask& task, int64_t channel, Partial last,
   }
   const Vector factor = Splat(kMax ? 1 : task.constant);
   results.ForEach([&](int, int j, Vector& v) PROA_VECTOR_LAMBDA {
-    float* to = pixel + channel + j * kLanes;
+    float* to = pixel + j * kLanes;
     j + 1 < kVectors ? Whole{}.Store(hn::Mul(v, factor), to) : last.Store(hn::Mul(v, factor), to);
   });
 }
 
 template <bool kMax, int kVectors = 6>
-HWY_INLINE void PoolChannels(const PoolTask& task, int64_t channel, float* pixel) {
+HWY_INLINE void PoolChannels(const PoolTask& task, int64_t channel, float* pixels) {
   for (; task.channels - channel > (kVectors - 1) * kLanes; channel += kVectors * kLanes) {
     const int64_t in_last = HWY_MIN(task.channels - channel - (kVectors - 1) * kLanes, kLanes);
-    PoolVectors<kMax, kVectors>(task, channel, {static_cast<size_t>(in_last)}, pixel);
+    for (int64_t i = 0; i < task.count; ++i) {
+      PoolVectors<kMax, kVectors>(task, task.corner + i * task.step + channel,
+                                  {static_cast<size_t>(in_last)},
+                                  pixels + i * task.channels + channel);
+    }
   }
-  if constexpr (kVectors > 1) PoolChannels<kMax, kVectors - 1>(task, channel, pixel);
+  if constexpr (kVectors > 1) PoolChannels<kMax, kVectors - 1>(task, channel, pixels);
 }
 
-void PoolPixel(const PoolTask& task, float* pixel) {
-  task.kind == PoolKind::kMax ? PoolChannels<true>(task, 0, pixel)
-                              : PoolChannels<false>(task, 0, pixel);
+void PoolPixels(const PoolTask& shared, float* pixels) {
+  const PoolTask task = shared;  // A copy, which stores to the output cannot change.
+  task.kind == PoolKind::kMax ? PoolChannels<true>(task, 0, pixels)
+                              : PoolChannels<false>(task, 0, pixels);
 }
 
 HWY_INLINE Vector Between(Vector a, Vector b, float weight) {
@@ -109,7 +114,7 @@ void SpreadOfPixels(const float* pixels, int64_t count, int64_t channels, const 
   });
 }
 
-constexpr PixelRoutines kRoutines = {PoolPixel, ResizePixels, CopyPixels, BlendPixels,
+constexpr PixelRoutines kRoutines = {PoolPixels, ResizePixels, CopyPixels, BlendPixels,
                                      SpreadOfPixels};
 
 }  // namespace

@@ -19,6 +19,9 @@ struct PoolTask {
   int64_t channels;
   /// The start of a maximum, or the factor on a sum.
   float constant;
+  /// So many such rectangles, each a step after the one before, give adjacent pixels.
+  int64_t count = 1;
+  int64_t step = 0;
 };
 
 /// Output pixels that all lie between the same two input rows.
@@ -35,7 +38,7 @@ struct ResizeTask {
 
 /// Functions that treat all the channels of a pixel alike.
 struct PixelRoutines {
-  void (*pool)(const PoolTask& task, float* pixel);
+  void (*pool)(const PoolTask& task, float* pixels);
   void (*resize)(const ResizeTask& task, float* pixels);
   /// Copies some channels of `count` pixels, which lie a stride apart on either side.
   void (*copy)(const float* from, int64_t from_stride, int64_t channels, int64_t count, float* to,

@@ -12,14 +12,34 @@ HWY_BEFORE_NAMESPACE();
 namespace proa::core::cpu::HWY_NAMESPACE {
 namespace {
 
-using namespace winograd;
+// The points are 0, ±a, ±b and infinity. The powers of these two are exact, and the largest
+// rounding error is a quarter of that with 1 and 2.
+constexpr float kA = 0.75F;
+constexpr float kB = 1.5F;
+constexpr float kASquared = kA * kA;
+constexpr float kBSquared = kB * kB;
 
+constexpr int kTaps = kWinogradTaps;
 constexpr int kIn = kWinogradInputs;
 constexpr int kOut = kWinogradOutputs;
 
 HWY_INLINE Vector Plus(float factor, Vector a, Vector b) { return hn::MulAdd(Splat(factor), a, b); }
 
-// Both transforms take a line of a tile from `get(i)`, and give the result to `put(i, vector)`.
+// Each transform takes a line of a tile from `get(i)`, and gives the result to `put(i, vector)`.
+
+/// Evaluates three taps at each point, and divides by the denominator of its interpolation.
+HWY_INLINE void TransformWeightLine(const auto& get, const auto& put) {
+  const auto put_pair = [&](int first, float point, float other_squared) PROA_VECTOR_LAMBDA {
+    const float factor = 1 / (2 * point * point * (point * point - other_squared));
+    const Vector even = Plus(factor * point * point, get(2), hn::Mul(Splat(factor), get(0)));
+    put(first, Plus(factor * point, get(1), even));
+    put(first + 1, Plus(-factor * point, get(1), even));
+  };
+  put(0, hn::Mul(Splat(1 / (kASquared * kBSquared)), get(0)));
+  put_pair(1, kA, kBSquared);
+  put_pair(3, kB, kASquared);
+  put(5, get(2));
+}
 
 HWY_INLINE void TransformInputLine(const auto& get, const auto& put) {
   const Vector d1 = get(1);
@@ -49,27 +69,45 @@ HWY_INLINE void TransformOutputLine(const auto& get, const auto& put) {
   put(3, Plus(kB * kBSquared, odd_b, Plus(kA * kASquared, odd_a, get(5))));
 }
 
-/// Transforms a square of 6x6 vectors along its columns and then its rows, into kSize x kSize.
-template <int kSize>
+/// Transforms a square of vectors along its columns and then its rows, from one side to another.
+template <int kFrom, int kTo>
 HWY_INLINE void TransformSquare(const auto& transform_line, const auto& get, const auto& put) {
-  Tile<kSize, kIn> half;
+  Tile<kTo, kFrom> half;
   PROA_UNROLL
-  for (int j = 0; j < kIn; ++j) {
+  for (int j = 0; j < kFrom; ++j) {
     transform_line([&](int i) PROA_VECTOR_LAMBDA { return get(i, j); },
                    [&](int i, Vector v) PROA_VECTOR_LAMBDA { half.at[i][j] = v; });
   }
   PROA_UNROLL
-  for (int i = 0; i < kSize; ++i) {
+  for (int i = 0; i < kTo; ++i) {
     transform_line([&](int j) PROA_VECTOR_LAMBDA { return half.at[i][j]; },
                    [&](int j, Vector v) PROA_VECTOR_LAMBDA { put(i, j, v); });
   }
+}
+
+void TransformWeights(const WinogradWeights& shared) {
+  const WinogradWeights w = shared;  // A copy, which stores to the points cannot change.
+  ForVectors(w.count, [&](int64_t k, auto access) PROA_VECTOR_LAMBDA {
+    Tile<kTaps, kTaps> taps;
+    taps.ForEach([&](int i, int j, Vector& tap) PROA_VECTOR_LAMBDA {
+      tap = i >= w.unused_rows && j >= w.unused_columns
+                ? access.Load(w.taps + k + i * w.row_stride + j * w.column_stride)
+                : Splat(0);
+    });
+    TransformSquare<kTaps, kIn>([](const auto& get, const auto& put)
+                                    PROA_VECTOR_LAMBDA { TransformWeightLine(get, put); },
+                                [&](int i, int j) PROA_VECTOR_LAMBDA { return taps.at[i][j]; },
+                                [&](int i, int j, Vector v) PROA_VECTOR_LAMBDA {
+                                  Whole{}.Store(v, w.points + k + (i * kIn + j) * w.point_stride);
+                                });
+  });
 }
 
 template <bool kEdge>
 HWY_NOINLINE void TransformInputTile(const WinogradTile tile, const Image image) {
   const float* corner = image.Pixel(tile.item, tile.row, tile.column);
   ForVectors(image.channels, [&](int64_t channel, auto access) PROA_VECTOR_LAMBDA {
-    TransformSquare<kIn>(
+    TransformSquare<kIn, kIn>(
         [](const auto& get, const auto& put) PROA_VECTOR_LAMBDA { TransformInputLine(get, put); },
         [&](int i, int j) PROA_VECTOR_LAMBDA {
           if (kEdge && !image.Contains(tile.row + i, tile.column + j)) return hn::Zero(kFloats);
@@ -88,7 +126,7 @@ void TransformInput(const WinogradTile& tile) {
   is_inside ? TransformInputTile<false>(tile, image) : TransformInputTile<true>(tile, image);
 }
 
-void TransformOutput(const WinogradTile& shared, const Unary& activation) {
+void TransformOutput(const WinogradTile& shared, const float* bias, const Unary& activation) {
   // Copies, which stores to the output cannot change.
   const WinogradTile tile = shared;
   const Image image = *tile.image;
@@ -96,13 +134,14 @@ void TransformOutput(const WinogradTile& shared, const Unary& activation) {
   const int64_t rows = image.height - tile.row;
   const int64_t columns = image.width - tile.column;
   ForVectors(image.channels, [&](int64_t channel, auto access) PROA_VECTOR_LAMBDA {
+    const Vector added = access.Load(bias + channel);
     Tile<kOut, kOut> sums;
-    TransformSquare<kOut>(
+    TransformSquare<kIn, kOut>(
         [](const auto& get, const auto& put) PROA_VECTOR_LAMBDA { TransformOutputLine(get, put); },
         [&](int i, int j) PROA_VECTOR_LAMBDA {
           return hn::Load(kFloats, tile.points + channel + (i * kIn + j) * tile.point_stride);
         },
-        [&](int i, int j, Vector v) PROA_VECTOR_LAMBDA { sums.at[i][j] = v; });
+        [&](int i, int j, Vector v) PROA_VECTOR_LAMBDA { sums.at[i][j] = hn::Add(v, added); });
     sums.ActivateIfCheap(activation);
     sums.ForEach([&](int i, int j, Vector& sum) PROA_VECTOR_LAMBDA {
       if (i < rows && j < columns)
@@ -111,7 +150,7 @@ void TransformOutput(const WinogradTile& shared, const Unary& activation) {
   });
 }
 
-constexpr WinogradRoutines kRoutines = {TransformInput, TransformOutput};
+constexpr WinogradRoutines kRoutines = {TransformWeights, TransformInput, TransformOutput};
 
 }  // namespace
 }  // namespace proa::core::cpu::HWY_NAMESPACE

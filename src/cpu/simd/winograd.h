@@ -6,19 +6,11 @@
 
 namespace proa::core::cpu {
 
-/// Winograd's F(4x4, 3x3) makes 4x4 outputs from 6x6 inputs with 36 products in place of 144. It
-/// evaluates at 0, ±a, ±b and infinity.
+/// Winograd's F(4x4, 3x3) makes 4x4 outputs from 6x6 inputs with 36 products in place of 144.
+inline constexpr int64_t kWinogradTaps = 3;
 inline constexpr int64_t kWinogradOutputs = 4;
 inline constexpr int64_t kWinogradInputs = 6;
 inline constexpr int64_t kWinogradPoints = kWinogradInputs * kWinogradInputs;
-
-/// Their powers are exact, and the largest rounding error is a quarter of that with 1 and 2.
-namespace winograd {
-inline constexpr float kA = 0.75F;
-inline constexpr float kB = 1.5F;
-inline constexpr float kASquared = kA * kA;
-inline constexpr float kBSquared = kB * kB;
-}  // namespace winograd
 
 /// One tile of an image, and its 36 transformed pixels, whose channels are padded to whole vectors.
 struct WinogradTile {
@@ -32,10 +24,24 @@ struct WinogradTile {
   int64_t point_stride;
 };
 
+/// Some weights of each of 3x3 taps, and room for as many at each point, padded to whole vectors.
+struct WinogradWeights {
+  const float* taps;
+  int64_t row_stride;
+  int64_t column_stride;
+  /// So many of the first rows and columns of taps count as zeros.
+  int64_t unused_rows;
+  int64_t unused_columns;
+  int64_t count;
+  float* points;
+  int64_t point_stride;
+};
+
 struct WinogradRoutines {
+  void (*transform_weights)(const WinogradWeights& weights);
   void (*transform_input)(const WinogradTile& tile);
   /// Applies the activation only if it is cheap.
-  void (*transform_output)(const WinogradTile& tile, const Unary& activation);
+  void (*transform_output)(const WinogradTile& tile, const float* bias, const Unary& activation);
 };
 
 const WinogradRoutines& WinogradFor(Isa isa);
