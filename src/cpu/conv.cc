@@ -42,7 +42,7 @@ class ConvKernel final : public LayerKernel {
 
 std::unique_ptr<Kernel> MakeConv(const Node& node, Isa isa, Precision precision) {
   if (!LayerKernel::CanPack(node)) return nullptr;
-  if (precision == Precision::kInt16 && WinogradKernel::BeatsInt16(node)) return nullptr;
+  if (precision == Precision::kInt16 && WinogradKernel::BeatsInt16(node, isa)) return nullptr;
   const Conv& op = *node.op.As<Conv>();
   const View weights = ConstantOperand(node, kLayerWeights);
   if (!Suits(precision, isa, weights.rows(), weights.columns() / op.groups)) return nullptr;

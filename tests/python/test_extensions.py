@@ -119,6 +119,7 @@ def test_kernels_are_found_and_run_alone():
     ] == [
         "depthwise",
         "winograd",
+        "wide-winograd",
         "conv",
     ]
     w = np.ones((4, 3), np.float32)

@@ -67,13 +67,14 @@ bool WinogradKernel::IsWide(const Node& node, Precision precision) {
   return pairs > (precision == Precision::kInt16 ? 2 : 1) * kMostPairs;
 }
 
-bool WinogradKernel::BeatsInt16(const Node& node) {
-  // On a smaller map, transforming the weights takes as long as multiplying them.
+bool WinogradKernel::BeatsInt16(const Node& node, Isa isa) {
+  // On so small a map, transforming the weights takes as long as multiplying them. That loses to
+  // VNNI, which is twice as fast as floats.
   constexpr int64_t kMostPixels = 16 * 16;
   const Value y = node.outputs[0];
-  return Covers(node) &&
-         (!IsWide(node, Precision::kFp32) || !y.dim(1).constant() || !y.dim(2).constant() ||
-          y.dim(1).offset() > kMostPixels / std::max<int64_t>(y.dim(2).offset(), 1));
+  const bool is_small = y.dim(1).constant() && y.dim(2).constant() &&
+                        y.dim(1).offset() <= kMostPixels / std::max<int64_t>(y.dim(2).offset(), 1);
+  return Covers(node) && !(isa == Isa::kAvx512Vnni && is_small && IsWide(node, Precision::kFp32));
 }
 
 // Points lie an odd number of cache lines apart, so that a tile's 36 fall in different sets.

@@ -17,7 +17,7 @@ class WinogradKernel : public LayerKernel {
   /// Whether its weights are better transformed anew in each run than fetched ready.
   static bool IsWide(const Node& node, Precision precision);
   /// Whether it covers the node, and is faster even than a plain product in int16.
-  static bool BeatsInt16(const Node& node);
+  static bool BeatsInt16(const Node& node, Isa isa);
 
   Region InputRegion(const Images& images, const Region& output) const final {
     return WindowRegion(op_.window, images.input(), output);
