@@ -76,8 +76,9 @@ GATHERS = [
     op("masked_select", X=ROWS, Mask=booleans("n", "w")),
     op("where_index", Condition=booleans("n", "h", "w")),
     op("where_index", Condition=integers(0, 1, "w")),
-    # Paddle corrupts its own heap when it runs either of these.
-    op("repeat_interleave", X=X, Repeats=3, dim=-2, formula=lambda a: [np.repeat(a.X, 3, -2)]),
+    # With a negative `dim`, Paddle writes outside its heap block as soon as the operator is added.
+    op("repeat_interleave", X=X, Repeats=3, dim=2),
+    # Paddle corrupts its own heap when it runs this one.
     op(
         "repeat_interleave",
         X=ROWS,
@@ -178,6 +179,7 @@ CALLS = [
     call("subscript by a scalar", lambda x, i: x[:, i], X, INDEX),
     call("subscript by a mask", lambda x, m: x[m], X, booleans("n", 3)),
     call("gather one", lambda x, i: paddle.gather(x, i, 2), X, integers(0, 5)),
+    call("repeat along a negative axis", lambda x: paddle.repeat_interleave(x, 3, -2), X, only=3),
     call("assign a number", assigned(lambda: AT[:, 1:, ::2], 0.5), X),
     call("assign backwards", assigned(lambda v: AT[..., ::-1]), X, floats("w")),
     call("assign an array", assigned(lambda: AT[0, :, 1, 2], np.arange(3, dtype=np.float32)), X),
