@@ -189,7 +189,10 @@ void Splice::Reference(const Call& call) const {
 std::vector<int> SymbolsBoundBy(const Node& node) {
   std::vector<int> indices;
   const auto add = [&](const Dims& symbols) {
-    for (const Dim& symbol : symbols) indices.push_back(SymbolsOf(symbol).at(0));
+    for (const Dim& symbol : symbols) {
+      Require(IsLoneSymbol(symbol), "only a symbol can be bound, not the size {}", symbol);
+      indices.push_back(SymbolsOf(symbol)[0]);
+    }
   };
   if (const auto* boundary = node.op.As<Boundary>()) add(boundary->symbols);
   if (const auto* bind = node.op.As<BindSizes>()) add(bind->symbols);

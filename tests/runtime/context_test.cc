@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "ops/sizes.h"
 #include "support/network.h"
 
 namespace proa::core::testing {
@@ -39,6 +40,17 @@ TEST_F(Running, OnePlanServesEveryShape) {
   for (const Shape& shape : {Shape{3, 5}, {40, 1}, {1, 90}, {0, 4}, {3, 0}, {3, 5}}) {
     const Tensors outputs = With({random.Floats(shape)});
     EXPECT_TRUE(SameBits(outputs[0], Interpret()[0]));
+  }
+}
+
+TEST_F(Running, OnlyASymbolCanBeBound) {
+  const Value sizes = Input(Ints({1}));
+  for (const Dim& size : {Dim(3), b.sizes().NewSymbol("n") + 1}) {
+    const Graph::Checkpoint before = graph.checkpoint();
+    b.ApplyAll(BindSizes{{size}}, {sizes});
+    EXPECT_THAT([&] { MakePlan(graph, ChooseKernels(graph, {})); },
+                ThrowsMessage<ModelError>(HasSubstr("only a symbol can be bound")));
+    graph.RollBack(before);
   }
 }
 
