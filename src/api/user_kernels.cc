@@ -68,8 +68,8 @@ Registration RegisterKernel(KernelInfo info, KernelFunction kernel, KernelFilter
       [kernel = std::move(kernel), filter = std::move(filter),
        on_device = info.device == "cuda"](const core::Node& node) -> std::unique_ptr<core::Kernel> {
     const auto* custom = node.op.As<core::Custom>();
-    Attributes attributes =
-        core::PublicAttributes(custom != nullptr ? custom->attributes : node.op.fields());
+    Attributes attributes = custom != nullptr ? core::PublicAttributes(*custom->attributes)
+                                              : core::PublicAttributes(node.op.fields());
     core::SizeTable sizes;
     if (filter && !filter(InfosOf(node.inputs, sizes), attributes)) return nullptr;
     return std::make_unique<UserKernel>(kernel, std::move(attributes), on_device);

@@ -17,7 +17,10 @@ namespace proa::core {
 class Attributes {
  public:
   /// A value of a kind that no converter takes, such as a subgraph.
-  struct Opaque {};
+  struct Opaque {
+    /// It is not trivial, so that a copy of Content may throw: see base/variant.h.
+    ~Opaque() {}
+  };
   /// A message that is still encoded, and points into the model's file.
   struct Encoded {
     std::string_view bytes;

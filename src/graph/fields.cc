@@ -3,6 +3,8 @@
 #include <cctype>
 #include <utility>
 
+#include "base/variant.h"
+
 namespace proa::core {
 namespace {
 
@@ -117,8 +119,11 @@ void Fields::operator()(std::string_view name, DType& member) {
 }
 
 void Fields::Rest(FieldMap& member) {
-  if (!reading_) return map_->insert(member.begin(), member.end());
-  for (auto& [name, field] : std::exchange(*map_, {})) member[name] = std::move(field);
+  if (reading_) {
+    for (auto& [name, field] : std::exchange(*map_, {})) member[name] = std::move(field);
+  } else {
+    for (const auto& [name, field] : member) map_->emplace(name, Copied(field));
+  }
 }
 
 size_t Fields::Length(std::string_view name, size_t length) {

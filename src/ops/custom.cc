@@ -1,6 +1,7 @@
 #include "ops/custom.h"
 
 #include "base/registry.h"
+#include "base/variant.h"
 
 namespace proa::core {
 
@@ -13,14 +14,17 @@ Custom Custom::Named(std::string_view type) {
 
 std::vector<TensorType> Custom::Infer(const Operands& in) const {
   Require(static_cast<bool>(definition.infer), "a custom operator must name its type");
-  return definition.infer(in, attributes);
+  return definition.infer(in, *attributes);
 }
 
 void Custom::Visit(Fields& field) {
   std::string type = definition.type;
   field("@type", type);
   if (type != definition.type) definition = Named(type).definition;
-  field.Rest(attributes);
+  FieldMap rest;
+  for (const auto& [name, value] : *attributes) rest.emplace(name, Copied(value));
+  field.Rest(rest);
+  attributes = std::make_shared<FieldMap>(std::move(rest));
 }
 
 }  // namespace proa::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "graph/op.h"
 
@@ -18,13 +19,14 @@ struct Custom {
   static constexpr std::string_view kName = "Custom";
 
   CustomDefinition definition;
-  FieldMap attributes = {};
+  /// Shared, since copying a Field is unsafe: see base/variant.h.
+  std::shared_ptr<const FieldMap> attributes = std::make_shared<FieldMap>();
 
   /// Throws UnsupportedError if no operator of that type is registered.
   static Custom Named(std::string_view type);
 
   std::vector<TensorType> Infer(const Operands& in) const;
-  void Reference(const Call& call) const { definition.reference(call, attributes); }
+  void Reference(const Call& call) const { definition.reference(call, *attributes); }
   std::string Details() const { return definition.type; }
   void Visit(Fields& field);
 };

@@ -14,7 +14,9 @@
 #include "api/compile.h"
 #include "base/file.h"
 #include "ops/layers.h"
+#include "proa/proa.h"
 #include "support/cases.h"
+#include "support/samples.h"
 #include "support/temporary_folder.h"
 
 namespace {
@@ -139,11 +141,34 @@ class Faults : public InTemporaryFolder {
 };
 
 TEST_F(Faults, AnyAllocationOfALoadMayFail) {
-  for (const char* name : {"linear", "lite/meta2.nb"}) {
+  for (const char* name : {"linear", "lite/meta2.nb", "lite/loop.pdmodel"}) {
     const fs::path path = DataFolder() / name;
     const Options options = {.threads = 1};
     FailEachAllocation([&] { Load(path, options); }, [] {});
   }
+}
+
+TEST_F(Faults, AnyAllocationOfALoadOfProtobufMayFail) {
+  const std::pair<std::string, std::string> files[] = {
+      {samples::Onnx(), ""}, {samples::ProgramDesc(), samples::Weights()}};
+  const Options options = {.threads = 1};
+  for (const auto& file : files) {
+    const auto model = std::as_bytes(std::span(file.first));
+    const auto weights = std::as_bytes(std::span(file.second));
+    FailEachAllocation([&] { LoadFromMemory(model, weights, options); }, [] {});
+  }
+}
+
+TEST_F(Faults, AnyAllocationForAUsersOperatorMayFail) {
+  const Registration registration = RegisterOperator(
+      "Idle", [](const auto&, const auto&) { return std::vector<TensorInfo>(1); },
+      [](KernelCall&) {});
+  Builder b;
+  b.Output("y", b.Apply("Idle", {b.Input("x", DType::kFloat32, {"a size with a long name"})},
+                        {{"words", "some"}, {"gain", 0.5}})[0]);
+  const Options options = {.threads = 1};
+  const std::vector<std::byte> saved = b.Build(options).SaveToMemory();
+  FailEachAllocation([&] { LoadFromMemory(saved, {}, options).SaveToMemory(); }, [] {});
 }
 
 TEST_F(Faults, AnyAllocationOfAFirstRunMayFail) {

@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "formats/samples.h"
+#include "support/samples.h"
 
 namespace proa::core::samples {
 namespace {

@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "formats/samples.h"
+#include "support/samples.h"
 #include "support/temporary_folder.h"
 
 namespace proa::core::samples {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/samples.h"
+#include "support/samples.h"
 
 namespace proa::core::samples {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/samples.h"
+#include "support/samples.h"
 
 #include <protozero/pbf_writer.hpp>
 

@@ -27,7 +27,8 @@ Model Read(std::string_view model, std::string_view params = {});
 /// Matches a function that throws an `E` whose message has all the phrases.
 template <class E, class... Phrases>
 auto Refused(const Phrases&... phrases) {
-  return testing::ThrowsMessage<E>(testing::AllOf(testing::_, testing::HasSubstr(phrases)...));
+  using namespace ::testing;
+  return ThrowsMessage<E>(AllOf(_, HasSubstr(phrases)...));
 }
 
 }  // namespace proa::core::samples
