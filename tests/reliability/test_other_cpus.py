@@ -54,10 +54,19 @@ def test_a_pir_model_loads_and_runs(emulate, tmp_path):
     assert np.load(tmp_path / "y.npy").tolist() == tiny_models.linear_answer(x).tolist()
 
 
-def test_a_recognizer_gives_onnx_runtimes_answer(emulate, locate, tmp_path):
-    model = locate(models.V4_REC_ONNX)
-    inputs = models.LINE((1, 3, 48, 160), np.random.default_rng(0))
-    np.save(tmp_path / "x.npy", inputs["x"])
-    emulate("proa", "run", model, "-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy")
+def require_onnx_runtimes_answer(emulate, model, inputs, folder):
+    np.save(folder / "x.npy", inputs["x"])
+    emulate("proa", "run", model, "-i", folder / "x.npy", "-o", folder / "y.npy")
     (expected,) = onnxruntime.InferenceSession(model).run(None, inputs)
-    assert np.linalg.norm(np.load(tmp_path / "y.npy") - expected) < 1e-4 * np.linalg.norm(expected)
+    assert np.linalg.norm(np.load(folder / "y.npy") - expected) < 1e-4 * np.linalg.norm(expected)
+
+
+def test_a_recognizer_gives_onnx_runtimes_answer(emulate, locate, tmp_path):
+    inputs = models.LINE((1, 3, 48, 160), np.random.default_rng(0))
+    require_onnx_runtimes_answer(emulate, locate(models.V4_REC_ONNX), inputs, tmp_path)
+
+
+@pytest.mark.parametrize("emulate", ["ARM64"], indirect=True)
+def test_a_detector_takes_an_a4_page_at_200_dpi(emulate, locate, tmp_path):
+    inputs = models.PAGE((1, 3, 2336, 1664), np.random.default_rng(0))
+    require_onnx_runtimes_answer(emulate, locate(models.V4_DET_ONNX), inputs, tmp_path)
