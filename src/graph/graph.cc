@@ -19,6 +19,15 @@ bool IsUnused(const Node& node) {
 
 bool StartsTensor(Part part) { return part == Part::kElements || part == Part::kSparseShape; }
 
+/// So that any code may multiply a value's fixed sizes.
+void RequireCountable(const TensorType& type) {
+  auto bytes = static_cast<int64_t>(SizeOf(type.dtype));
+  for (const Dim& size : type.shape) {
+    const int64_t fixed = std::max<int64_t>(size.constant().value_or(1), 1);
+    Require<LimitError>(!__builtin_mul_overflow(bytes, fixed, &bytes), "{} is too large", type);
+  }
+}
+
 /// The operand through which a node is `value`'s user at that place.
 size_t OperandAt(const Node& node, Value value, size_t place) {
   size_t operand = 0;
@@ -33,6 +42,7 @@ Value Graph::NewValue(Value::Data data) { return Value(&values_.emplace_back(std
 Value Graph::AddInput(std::string name, TensorType type, Part part) {
   Require<LimitError>(type.shape.size() <= kMaxRank, "input '{}' has rank {}, and the limit is {}",
                       name, type.shape.size(), kMaxRank);
+  RequireCountable(type);
   Require(input_names_.insert(name).second || !StartsTensor(part), "two inputs are named '{}'",
           name);
   inputs_.push_back({std::move(name), NewValue({std::move(type)}), part});
@@ -64,6 +74,7 @@ Value Graph::AddConstant(Tensor tensor) {
 Node& Graph::AddNode(Position before, Op op, Values inputs, std::vector<TensorType> types) {
   ThrowIfCancelled();
   RequireWithin(Limit::kNodes, "the graph has grown to", nodes_.size() + 1, "nodes");
+  std::ranges::for_each(types, RequireCountable);
   const auto position = nodes_.insert(
       before, {std::move(op), std::move(inputs), {}, constraints_.origin(), constraints_.region()});
   Node& node = *position;
@@ -145,6 +156,7 @@ void Graph::ResolveSizes() {
     constraints_.set_region(node.region);
     for (const Value output : node.outputs) {
       for (Dim& size : output.data_->type.shape) size = constraints_.Resolve(size);
+      RequireCountable(output.type());
     }
   }
 }

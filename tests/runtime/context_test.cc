@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "ops/compose_broadcasting.h"
 #include "ops/sizes.h"
 #include "support/network.h"
 
@@ -52,6 +53,14 @@ TEST_F(Running, OnlyASymbolCanBeBound) {
                 ThrowsMessage<ModelError>(HasSubstr("only a symbol can be bound")));
     graph.RollBack(before);
   }
+}
+
+TEST_F(Running, NoValueHasFixedSizesWhoseProductOverflows) {
+  constexpr int64_t kLong = 1 << 30;
+  const Value x = Input({1, 1, 1, 1}, {0});
+  const auto refused = ThrowsMessage<LimitError>(HasSubstr("too large"));
+  EXPECT_THAT([&] { Stretched(b, x, {x.dim(0), kLong, kLong, kLong}); }, refused);
+  EXPECT_THAT([&] { graph.AddInput("y", {DType::kFloat32, {0, kLong, kLong, kLong}}); }, refused);
 }
 
 TEST_F(Running, SizesMayDependOnData) {
