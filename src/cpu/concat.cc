@@ -39,7 +39,7 @@ std::unique_ptr<Kernel> MakeConcat(const Node& node, Isa isa) {
   const Value y = node.outputs[0];
   const auto has_channels = [](Value part) { return part.dim(-1).lower() > 0; };
   const bool fits = y.rank() == 4 && y.dtype() == DType::kFloat32 &&
-                    node.op.As<Concat>()->axis == 3 && node.inputs.size() <= Images::kMaxInputs &&
+                    node.op.As<Concat>()->axis == 3 &&
                     std::ranges::all_of(node.inputs, has_channels);
   return fits ? std::make_unique<ConcatKernel>(node.inputs.size(), isa) : nullptr;
 }

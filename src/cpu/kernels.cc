@@ -3,6 +3,7 @@
 #include <array>
 #include <variant>
 
+#include "cpu/image_kernel.h"
 #include "cpu/pipeline/pipeline.h"
 #include "ops/elementwise.h"
 #include "ops/size_arithmetic.h"
@@ -63,6 +64,17 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"Transpose", "shuffle", kPlain, MakeShuffle},
 });
 
+std::unique_ptr<Kernel> Make(const Entry& entry, const Node& node, Isa isa, Precision precision) {
+  const Factory* plain = std::get_if<Factory>(&entry.make);
+  std::unique_ptr<Kernel> kernel = plain != nullptr
+                                       ? (*plain)(node, isa)
+                                       : std::get<ProductFactory>(entry.make)(node, isa, precision);
+  // A saved engine can give any node more operands than its operator reads.
+  const bool is_image = dynamic_cast<const ImageKernel*>(kernel.get()) != nullptr;
+  if (is_image && node.inputs.size() > Images::kMaxInputs) return nullptr;
+  return kernel;
+}
+
 /// Whether a product stands for one of integers, and so must be exact.
 bool GivesIntegers(Value value, int most_moves = 4) {
   return std::ranges::any_of(value.users(), [&](const Node* user) {
@@ -75,25 +87,22 @@ bool GivesIntegers(Value value, int most_moves = 4) {
 
 void RegisterKernels(KernelRegistry& registry, Isa isa, Precision precision) {
   // Each of these declines a node unless it beats all those in FP32.
-  for (const auto& [op, name, layout, factory] : kEntries) {
-    const ProductFactory* product = std::get_if<ProductFactory>(&factory);
-    if (product == nullptr || precision != Precision::kInt16) continue;
-    registry.Add({{op, Format("{}{}", name, kInt16Suffix), "cpu", "int16", layout},
-                  [make = *product, isa](const Node& node) {
-                    const Value y = node.outputs[0];
-                    return IsFloat(y.dtype()) && GivesIntegers(y)
-                               ? nullptr
-                               : make(node, isa, Precision::kInt16);
-                  }});
+  for (const Entry& entry : kEntries) {
+    if (!std::holds_alternative<ProductFactory>(entry.make) || precision != Precision::kInt16)
+      continue;
+    registry.Add(
+        {{entry.op, Format("{}{}", entry.name, kInt16Suffix), "cpu", "int16", entry.layout},
+         [&entry, isa](const Node& node) {
+           const Value y = node.outputs[0];
+           return IsFloat(y.dtype()) && GivesIntegers(y)
+                      ? nullptr
+                      : Make(entry, node, isa, Precision::kInt16);
+         }});
   }
   for (const Entry& entry : kEntries) {
-    registry.Add({{entry.op, entry.name, "cpu", "fp32", entry.layout},
-                  [&make = entry.make, isa](const Node& node) {
-                    const Factory* plain = std::get_if<Factory>(&make);
-                    return plain != nullptr
-                               ? (*plain)(node, isa)
-                               : std::get<ProductFactory>(make)(node, isa, Precision::kFp32);
-                  }});
+    registry.Add(
+        {{entry.op, entry.name, "cpu", "fp32", entry.layout},
+         [&entry, isa](const Node& node) { return Make(entry, node, isa, Precision::kFp32); }});
   }
 }
 

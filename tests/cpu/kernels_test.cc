@@ -303,5 +303,17 @@ INSTANTIATE_TEST_SUITE_P(Registry, EachKernel,
                          ::testing::Range<size_t>(0, Definitions(cpu::Isa::kBaseline).size()),
                          KernelName);
 
+TEST(ImageKernels, DeclineMoreOperandsThanTheyHold) {
+  KernelRegistry registry;
+  cpu::RegisterKernels(registry, cpu::ChooseIsa(""));
+  for (const size_t count : {cpu::Images::kMaxInputs, cpu::Images::kMaxInputs + 1}) {
+    Network net;
+    Values operands = {net.Input({2, 4}), net.Weights({4, 8})};
+    operands.resize(count);
+    const Node& node = *net.b.Apply(Linear{}, operands).producer();
+    EXPECT_EQ(registry.Find(node).has_value(), count <= cpu::Images::kMaxInputs);
+  }
+}
+
 }  // namespace
 }  // namespace proa::core::testing
