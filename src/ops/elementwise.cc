@@ -69,6 +69,12 @@ void ForEachRow(const Call& call, bool threaded, FunctionRef<void(const Row&)> v
   call.workers.ForRanges(Product(outer), 2 * y.size(), 0, visit_rows);
 }
 
+/// The shape of the result of two operands. ForEachRow would read a third.
+Dims BroadcastPair(const Operands& in) {
+  Require(in.all().size() == 2, "it takes 2 operands, got {}", in.all().size());
+  return in.sizes().Broadcast(in[0].shape(), in[1].shape());
+}
+
 /// Fills a row with `f` of two operands of type `T`.
 template <class T>
 void Zip(const Row& row, const auto& f) {
@@ -204,7 +210,7 @@ TensorType Binary::Infer(const Operands& in) const {
   const DType dtype = in[0].dtype();
   RequireDefinedFor(*this, dtype);
   if (in[1].dtype() != dtype) Fail("cannot {} {} and {}", Details(), in[0].type(), in[1].type());
-  return {dtype, in.sizes().Broadcast(in[0].shape(), in[1].shape())};
+  return {dtype, BroadcastPair(in)};
 }
 
 void Binary::Reference(const Call& call) const {
@@ -228,7 +234,7 @@ void Compare::Visit(Fields& field) { field("fn", fn); }
 TensorType Compare::Infer(const Operands& in) const {
   RequireComputable(in[0].dtype());
   Require(in[1].dtype() == in[0].dtype(), "cannot compare {} and {}", in[0].type(), in[1].type());
-  return {DType::kBool, in.sizes().Broadcast(in[0].shape(), in[1].shape())};
+  return {DType::kBool, BroadcastPair(in)};
 }
 
 void Compare::Reference(const Call& call) const {

@@ -63,6 +63,14 @@ TEST_F(Running, NoValueHasFixedSizesWhoseProductOverflows) {
   EXPECT_THAT([&] { graph.AddInput("y", {DType::kFloat32, {0, kLong, kLong, kLong}}); }, refused);
 }
 
+TEST_F(Running, AnOperatorOfTwoOperandsRefusesAThird) {
+  const Values operands = {Input(Shape{2}), Input(Shape{2}), Input({2, 2})};
+  for (const Op& op : {Op(Binary{}), Op(Compare{})}) {
+    EXPECT_THAT([&] { b.Apply(op, operands); },
+                ThrowsMessage<ModelError>(HasSubstr("takes 2 operands, got 3")));
+  }
+}
+
 TEST_F(Running, SizesMayDependOnData) {
   const Value doubled = Mul(b, Input({1}, {0}), b.Scalar(2));
   const Value matrix = ReshapedWithWildcards(b, doubled, b.ToSizes(Input(Ints({1, 1}))));
