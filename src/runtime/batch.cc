@@ -1,9 +1,7 @@
 #include "runtime/batch.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/processor.h"
 #include "ops/edges.h"
 #include "ops/integers.h"
 #include "ops/movement.h"
@@ -83,9 +81,7 @@ std::optional<SeparableBatch> SeparableBatch::Of(const Graph& graph) {
   if (graph.inputs().empty() || graph.inputs()[0].value.rank() == 0) return std::nullopt;
   const Dim size = graph.inputs()[0].value.dim(0);
   if (size.constant()) return std::nullopt;
-  SeparableBatch batch = {.size = size,
-                          .symbol = SymbolsOf(size)[0],
-                          .bytes_per_thread = 16 * static_cast<double>(L2CacheBytes())};
+  SeparableBatch batch = {.size = size, .symbol = SymbolsOf(size)[0]};
   const Separator separator(batch);
   const auto allows = [&](const auto& part) { return separator.Allows(part); };
   if (!std::ranges::all_of(graph.constraints().all(), allows) ||
@@ -101,10 +97,12 @@ std::optional<SeparableBatch> SeparableBatch::Of(const Graph& graph) {
 }
 
 int64_t SeparableBatch::ItemsPerPart(int64_t items, int64_t bytes, int threads) const {
-  const double part_bytes = std::max(weight_bytes, threads * bytes_per_thread);
-  const int64_t parts = std::max<int64_t>(std::llround(static_cast<double>(bytes) / part_bytes), 1);
-  // Threads that share an item each compute the borders between them.
-  return RoundUp(CeilDiv(items, parts), threads);
+  // A larger arena saves about 3% of the time, on fetching weights and on the threads' borders.
+  const double part_bytes = std::max(weight_bytes / 4, threads * bytes_per_thread);
+  if (static_cast<double>(bytes) <= part_bytes) return items;
+  const auto fitting =
+      static_cast<int64_t>(part_bytes / static_cast<double>(bytes) * static_cast<double>(items));
+  return CeilDiv(items, CeilDiv(items, std::max<int64_t>(fitting, 1)));
 }
 
 }  // namespace proa::core

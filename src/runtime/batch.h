@@ -18,10 +18,9 @@ struct SeparableBatch {
 
   Dim size;
   int symbol;
-  // A part whose arena is smaller than these would spend too much on fetching the weights, or on
-  // each thread's barriers and borders.
+  // What a part's arena is kept in proportion to.
   double weight_bytes = 0;
-  double bytes_per_thread = 0;
+  double bytes_per_thread = 2 << 20;
 };
 
 }  // namespace proa::core

@@ -173,7 +173,7 @@ void Context::RunSegment(size_t segment, std::vector<StageProfile>* profile) {
 bool Context::RunInParts(const SeparableBatch& batch, std::vector<StageProfile>* profile) {
   const Plan::Segment& segment = plan_->segments[0];
   const int64_t items = registers_[batch.symbol];
-  if (items <= workers_.threads()) return false;
+  if (items <= 1) return false;
   const int64_t part = batch.ItemsPerPart(items, LayOut(segment.host_arena), workers_.threads());
   if (part >= items) return false;
   const auto resize = [&](int64_t size) {

@@ -1,5 +1,6 @@
 #include "runtime/lowering.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "ops/control.h"
@@ -73,8 +74,9 @@ double TypicalBytes(const Graph& graph, Value value) {
 
 Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels, Placement placement,
                        ThreadPool* pool) {
-  // The weights of a batch exist twice until it is done.
-  constexpr size_t kBatchBytes = 8 << 20;
+  // The weights of a batch exist twice until it is done, so it is a small part of those before it.
+  constexpr size_t kLeastBatchBytes = 2 << 20;
+  size_t earlier_bytes = 0;
   Lowering lowering;
   PackedUses packed_uses;
   std::vector<LoweredNode*> batch;
@@ -89,8 +91,10 @@ Lowering ChooseKernels(Graph& graph, const KernelRegistry& kernels, Placement pl
         if (const View constant = ConstantOperand(node, i)) bytes += constant.bytes();
       }
     }
-    if (bytes < kBatchBytes && &node != &graph.nodes().back()) continue;
-    CreateKernels(batch, kernels, std::exchange(bytes, 0) >= kBatchBytes / 8 ? pool : nullptr);
+    if (bytes < std::max(kLeastBatchBytes, earlier_bytes / 8) && &node != &graph.nodes().back())
+      continue;
+    earlier_bytes += bytes;
+    CreateKernels(batch, kernels, std::exchange(bytes, 0) >= kLeastBatchBytes / 2 ? pool : nullptr);
     for (const LoweredNode* done : std::exchange(batch, {}))
       ReleasePacked(graph, *done, packed_uses);
   }

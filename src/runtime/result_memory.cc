@@ -30,7 +30,9 @@ std::shared_ptr<void> ResultMemory::Block::Lend(size_t bytes) {
 }
 
 void ResultMemory::Block::Abandon() {
-  if (!IsFree()) DiscardPages(static_cast<std::byte*>(memory_.get()) + lent_, capacity_ - lent_);
+  // A freed block would otherwise stay in the heap, where its larger successor does not fit.
+  const size_t in_use = IsFree() ? 0 : lent_;
+  DiscardPages(static_cast<std::byte*>(memory_.get()) + in_use, capacity_ - in_use);
   memory_.reset();
   capacity_ = 0;
 }

@@ -83,6 +83,14 @@ def test_a_line_does_not_depend_on_its_batch_mates(locate):
     require_agreement(run(engine, lines), [alone], "a batch of one width")
 
 
+def test_a_batch_of_long_lines_needs_the_workspace_of_one_and_keeps_its_bits(locate):
+    model, lines = locate(models.V4_REC_ONNX), noise(5, 3, 48, 900)
+    # A single one of its tensors takes 13 MB for the five lines, and several are alive at once.
+    in_parts = proa.load(model, threads=2, max_workspace=13_000_000)
+    whole = proa.load(model, threads=16)
+    np.testing.assert_array_equal(run(in_parts, lines), run(whole, lines))
+
+
 @pytest.mark.parametrize("kind", ["0.a_f32", "0.a_f64"])
 def test_an_array_attribute_may_hold_floats_or_doubles(kind, exports):
     original = exports / "upsampler-pir" / "inference.json"

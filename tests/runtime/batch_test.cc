@@ -42,6 +42,18 @@ TEST(SeparableBatch, IsNotFoundWhereTheyDo) {
   EXPECT_TRUE(mixes([](GraphBuilder& b, Value x) { return Mul(b, x, Fill(b, {4, 1, 8}, 2)); }));
 }
 
+TEST(SeparableBatch, IsCutIntoEvenPartsThatFit) {
+  SeparableBatch batch = {.size = 0, .symbol = 0, .bytes_per_thread = 100};
+  EXPECT_EQ(batch.ItemsPerPart(6, 200, 2), 6);
+  EXPECT_EQ(batch.ItemsPerPart(6, 0, 2), 6);
+  // Five would fit, and leave one by itself.
+  EXPECT_EQ(batch.ItemsPerPart(6, 240, 2), 3);
+  EXPECT_EQ(batch.ItemsPerPart(6, 6000, 2), 1);
+  EXPECT_EQ(batch.ItemsPerPart(6, 6000, 20), 2);
+  batch.weight_bytes = 12000;
+  EXPECT_EQ(batch.ItemsPerPart(6, 6000, 2), 3);
+}
+
 TEST(SeparableBatch, RunsInPartsWithTheSameAnswers) {
   constexpr int64_t kItems = 7;
   constexpr int64_t kLength = 6000;

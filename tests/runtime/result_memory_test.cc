@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 #include <vector>
 
@@ -12,6 +13,15 @@ namespace proa::core {
 namespace {
 
 constexpr size_t kMegabyte = 1 << 20;
+
+/// Pages that are not mapped at all count as none.
+int64_t ResidentPages(void* data, size_t bytes) {
+  const size_t page = getpagesize();
+  std::align(page, page, data, bytes);
+  std::vector<unsigned char> resident(bytes / page);
+  EXPECT_TRUE(mincore(data, resident.size() * page, resident.data()) == 0 || errno == ENOMEM);
+  return std::ranges::count_if(resident, [](unsigned char flags) { return flags & 1; });
+}
 
 TEST(ResultMemory, UsesAFreedBlockAgainButNeverAHeldOne) {
   ResultMemory memory;
@@ -33,13 +43,18 @@ TEST(ResultMemory, ASmallResultDoesNotPinALargeBlock) {
     std::memset(memory.Take(8 * kMegabyte).get(), 1, 8 * kMegabyte);
     small = memory.Take(kMegabyte);
   }
-  const size_t page = getpagesize();
-  void* surplus = static_cast<char*>(small.get()) + kMegabyte;
-  size_t bytes = 7 * kMegabyte;
-  std::align(page, page, surplus, bytes);
-  std::vector<unsigned char> resident(bytes / page);
-  ASSERT_EQ(mincore(surplus, resident.size() * page, resident.data()), 0);
-  EXPECT_EQ(std::ranges::count_if(resident, [](unsigned char flags) { return flags & 1; }), 0);
+  EXPECT_EQ(ResidentPages(static_cast<char*>(small.get()) + kMegabyte, 7 * kMegabyte), 0);
+}
+
+TEST(ResultMemory, AnOutgrownBlockDoesNotStayResident) {
+  // Freeing a large block makes malloc keep such blocks in its heap, below what is allocated later.
+  AllocateAligned(16 * kMegabyte);
+  ResultMemory memory;
+  void* outgrown = std::memset(memory.Take(2 * kMegabyte).get(), 1, 2 * kMegabyte);
+  const std::shared_ptr<void> later = AllocateAligned(2 * kMegabyte);
+  const std::shared_ptr<void> larger = memory.Take(8 * kMegabyte);
+  // The allocator writes its own records at either end.
+  EXPECT_EQ(ResidentPages(static_cast<char*>(outgrown) + kMegabyte / 2, kMegabyte), 0);
 }
 
 }  // namespace

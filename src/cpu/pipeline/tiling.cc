@@ -26,7 +26,7 @@ double Real(int64_t count) { return static_cast<double>(count); }
 /// What it costs to write a value out whole and read it back, by the level of memory that takes it.
 double TrafficCycles(double bytes, int threads) {
   const double share = bytes / threads / Real(L2CacheBytes());
-  return bytes * (share < 0.25 ? 0.02 : share < 2 ? 0.1 : 0.25);
+  return bytes * (share < 0.25 ? 0.04 : share < 2 ? 0.25 : 0.5);
 }
 
 double Pixels(const Image& image) { return Real(image.pixels()); }
