@@ -102,8 +102,8 @@ class Report:
     def _tables(self) -> list[Table]:
         tables = [
             self._ratios("Time per call, ms", _call_ms, _speed_target),
-            self._ratios("Load to first result, ms", _load_ms, lambda _: 1),
-            self._ratios("Growth of peak memory, MB", _growth_mb, lambda _: None),
+            self._ratios("Load to first result, ms", _load_ms, lambda s: _lean_target(s) or 1),
+            self._ratios("Growth of peak memory, MB", _growth_mb, _lean_target),
             Table(
                 "The error against FP32, relative L2",
                 ["row", "threads", "engine", "form", "error"],
@@ -185,6 +185,11 @@ def _speed_target(standings: Standings) -> float | None:
         if standings.threads == TARGET_THREADS
         else None
     )
+
+
+def _lean_target(standings: Standings) -> float | None:
+    """A main stream should take half of the best peer's memory, and of its time to load."""
+    return 2 if standings.row in HEADLINE and ROWS[standings.row].is_stream else None
 
 
 def _first_runs_line(result: FirstRuns) -> list[str]:
