@@ -32,6 +32,10 @@ endforeach()
 # remainder, and an element's bits would depend on where a tile ends.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/cpu/simd/*.cc)
 set(simd_options -ffp-contract=off -O3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # This pass moves a tile's loads to the top of its loop, and its sums then spill.
+  list(APPEND simd_options -fno-schedule-insns)
+endif()
 if(PROA_SANITIZE)
   # An unrolled register tile would take many minutes to compile.
   list(APPEND simd_options -Og)

@@ -25,8 +25,8 @@ PROA_API std::string_view Version();
 /// The sorted operator names that each format's reader accepts, by ModelInfo::format.
 PROA_API std::map<std::string, std::vector<std::string>> SupportedOperators();
 
-/// The instruction sets that both this build and this CPU have, the best first: some of "avx512",
-/// "avx2", "neon" and "baseline".
+/// The instruction sets that both this build and this CPU have, the best first: some of
+/// "avx512-vnni", "avx512", "avx2-vnni", "avx2" and "baseline", or of "neon-dot" and "neon".
 PROA_API std::vector<std::string> InstructionSets();
 
 }  // namespace proa

@@ -10,11 +10,17 @@ namespace proa::core::cpu {
 enum class Isa : uint8_t {
   /// What every CPU of the architecture has: SSE2 on x86-64, and NEON on ARM64.
   kBaseline,
+  kNeonDot,
   kAvx2,
+  kAvx2Vnni,
   kAvx512,
-  /// The same, with instructions that add products of integers to their sums.
   kAvx512Vnni,
 };
+
+/// Whether it is the one before it, with instructions that add products of integers to their sums.
+constexpr bool HasDotProducts(Isa isa) {
+  return isa == Isa::kNeonDot || isa == Isa::kAvx2Vnni || isa == Isa::kAvx512Vnni;
+}
 
 /// What a kernel may round the operands of its products to.
 enum class Precision : uint8_t { kFp32, kInt16 };

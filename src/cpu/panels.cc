@@ -29,7 +29,8 @@ void Panels::FoldIfFaster(int64_t run) {
     const int64_t vectors = CeilDiv(columns_ * kFolds[i], gemm_->lanes);
     const int64_t halvings = CeilDiv(vectors, 2) + (kFolds[i] == 4 ? 1 : 0);
     const int64_t instructions = vectors * depth / kFolds[i] + kHalving * halvings;
-    if (run % kFolds[i] != 0 || !CanFoldInto(vectors) || instructions >= fewest_instructions)
+    if (run % kFolds[i] != 0 || std::ranges::count(kFoldedVectors, vectors) == 0 ||
+        instructions >= fewest_instructions)
       continue;
     fewest_instructions = instructions;
     routines_ = &gemm_->folded[i];

@@ -20,21 +20,25 @@ def x86(cpu):
     return [EMULATORS / "qemu-x86_64-static", "-cpu", f"{cpu},check=off"], BUILD
 
 
+def arm(cpu):
+    sysroot = "/usr/aarch64-linux-gnu"
+    return [EMULATORS / "qemu-aarch64-static", "-cpu", cpu, "-L", sysroot], ARM_BUILD
+
+
 CPUS = {
     "SSE2": x86("qemu64"),
     "AVX without FMA": x86("IvyBridge"),
     "AVX2": x86("Haswell"),
-    "ARM64": (
-        [EMULATORS / "qemu-aarch64-static", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu"],
-        ARM_BUILD,
-    ),
+    "ARM64": arm("cortex-a53"),
 }
+# Only its integer kernels differ from ARM64's.
+DOT_PRODUCTS = {"ARM64 with sdot": arm("neoverse-n1")}
 
 
 @pytest.fixture(params=CPUS)
 def emulate(request):
     """Runs a program of the build for that CPU."""
-    emulator, build = CPUS[request.param]
+    emulator, build = (CPUS | DOT_PRODUCTS)[request.param]
     if platform.machine() != "x86_64":
         pytest.skip("the other CPUs are emulated on x86-64")
     if not (build / "proa").exists():
@@ -44,6 +48,12 @@ def emulate(request):
 
 def test_the_kernels_match_their_references(emulate):
     assert "[  PASSED  ]" in emulate("tests/cpu_test", "--gtest_brief=1")
+
+
+@pytest.mark.parametrize("emulate", DOT_PRODUCTS, indirect=True)
+def test_arms_dot_products_are_chosen_and_match_their_references(emulate):
+    assert "neon-dot" in emulate("proa", "ops")
+    assert "[  PASSED  ] 2 tests" in emulate("tests/cpu_test", "--gtest_filter=*int8")
 
 
 def test_a_pir_model_loads_and_runs(emulate, tmp_path):

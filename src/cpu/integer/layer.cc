@@ -2,6 +2,7 @@
 // product takes, whose windows are then read in place. The sums are requantized while they are
 // still in the cache.
 
+#include <algorithm>
 #include <cstring>
 
 #include "cpu/integer/integer_kernel.h"
@@ -101,7 +102,7 @@ class GroupProduct {
 
   /// Pairs have the zero point taken off already.
   void Pad(float* to, int64_t pixels) const {
-    std::memset(to, HasPairs() ? 0 : s_.zero_point, pixels * words_ * sizeof(float));
+    std::memset(to, HasPairs() ? 0 : ToLeftByte(s_.zero_point), pixels * words_ * sizeof(float));
   }
 
   /// What lies past a pixel's channels in its last word meets weights of 0.
@@ -116,7 +117,8 @@ class GroupProduct {
       if (HasPairs()) {
         s_.bytes->center(from, s_.zero_point, reinterpret_cast<int16_t*>(to), length);
       } else {
-        std::memcpy(to, from, length);
+        std::transform(from, from + length, reinterpret_cast<LeftByte*>(to),
+                       [](uint8_t level) { return ToLeftByte(level); });
       }
     }
   }
@@ -158,7 +160,7 @@ class GroupProduct {
                                    .layout = layout,
                                    .epilogue = &op.epilogue,
                                    .steps = block_.steps.data(),
-                                   .zero_point = s_.zero_point},
+                                   .zero_point = ToLeftByte(s_.zero_point)},
                                   chunk);
       Finish(sums, rows, columns);
     }

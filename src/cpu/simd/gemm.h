@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 
 #include "base/workers.h"
 #include "cpu/isa.h"
@@ -14,9 +15,21 @@ enum class Terms : uint8_t {
   kFloat,
   /// Two int16.
   kPairs,
-  /// Four bytes: unsigned on the left, and signed on the right.
+  /// Four bytes. Those on the right are signed, and those on the left are a LeftByte.
   kQuads,
 };
+
+// What the architecture's own product of bytes takes.
+#if defined(__x86_64__)
+using LeftByte = uint8_t;
+#else
+using LeftByte = int8_t;
+#endif
+
+/// Moves a level of 0 to 255 into that type's range. A zero point moves with it.
+constexpr LeftByte ToLeftByte(int32_t level) {
+  return static_cast<LeftByte>(level + std::numeric_limits<LeftByte>::min());
+}
 
 constexpr int64_t TermsPerWord(Terms terms) { return int64_t{1} << static_cast<int>(terms); }
 
@@ -71,7 +84,7 @@ struct PanelProduct {
   const Epilogue* epilogue;
   /// For integers, what 1 stands for in each left row. It has spare entries too.
   const float* steps = nullptr;
-  /// For quads, the byte that stands for 0 on the left.
+  /// For quads, the LeftByte that stands for 0 on the left.
   int32_t zero_point = 0;
   /// Whether to draw the next panel into the cache meanwhile.
   bool prefetches = false;
@@ -83,7 +96,7 @@ struct PanelProduct {
 /// adjacent lanes, which take adjacent terms, and are added up at the end.
 inline constexpr std::array<int64_t, 2> kFolds = {2, 4};
 /// The vectors of a folded panel. With two or four, half the fold would do as well.
-constexpr bool CanFoldInto(int64_t vectors) { return vectors == 1 || vectors == 3; }
+inline constexpr std::array<int, 2> kFoldedVectors = {1, 3};
 
 struct PanelRoutines {
   void (*multiply)(const PanelProduct& product);

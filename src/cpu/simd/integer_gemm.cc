@@ -16,7 +16,7 @@ namespace {
 
 constexpr hn::RebindToSigned<Floats> kWords;
 constexpr hn::Repartition<int16_t, Floats> kHalves;
-constexpr hn::Repartition<uint8_t, Floats> kUnsignedBytes;
+constexpr hn::Repartition<LeftByte, Floats> kLeftBytes;
 constexpr hn::Repartition<int8_t, Floats> kSignedBytes;
 
 HWY_INLINE Vector AddPairs(Vector sum, Vector left, const float* weights,
@@ -38,7 +38,39 @@ HWY_INLINE Vector AddPairs(Vector sum, Vector left, const float* weights,
 #endif
 }
 
-template <Terms kOwnTerms, bool kVnni>
+/// Highway has these instructions only in targets that need more: VBMI and GFNI, which Cascade Lake
+/// lacks, or bf16, which Neoverse N1 does.
+template <Terms kTerms>
+HWY_INLINE Vector AddDotProducts(Vector sum, Vector left, Vector right) {
+#if HWY_ARCH_X86
+  constexpr bool kPairs = kTerms == Terms::kPairs;
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    if constexpr (kPairs)
+      asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
+    if constexpr (!kPairs)
+      asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
+  } else {
+    // The prefix asks for the encoding that needs no AVX-512.
+    if constexpr (kPairs)
+      asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw));
+    if constexpr (!kPairs)
+      asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw));
+  }
+#else
+  static_assert(kTerms == Terms::kQuads);
+  // Only the assembler is told of it, or the compiler would use ARMv8.2 elsewhere too.
+  asm(
+#ifndef __ARM_FEATURE_DOTPROD
+      ".arch armv8.2-a+dotprod\n\t"
+#endif
+      "sdot %0.4s, %2.16b, %1.4b[0]"
+      : "+w"(sum.raw)
+      : "w"(hn::GetLane(left)), "w"(right.raw));
+#endif
+  return sum;
+}
+
+template <Terms kOwnTerms, bool kDots>
 struct IntegerArithmetic {
   static constexpr Terms kTerms = kOwnTerms;
 
@@ -50,17 +82,14 @@ struct IntegerArithmetic {
 
   static HWY_INLINE Vector Add(Vector sum, Vector left, const float* weights, int column) {
     const Vector right = hn::Load(kFloats, weights);
-    // Highway has these two only together with VBMI and GFNI, which Cascade Lake lacks.
-    if constexpr (kVnni && kTerms == Terms::kPairs) {
-      asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
-    } else if constexpr (kVnni) {
-      asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
+    if constexpr (kDots) {
+      sum = AddDotProducts<kTerms>(sum, left, right);
     } else if constexpr (kTerms == Terms::kPairs) {
       sum = AddPairs(sum, left, weights, column);
     } else {
-      sum = hn::BitCast(kFloats, hn::SumOfMulQuadAccumulate(
-                                     kWords, hn::BitCast(kUnsignedBytes, left),
-                                     hn::BitCast(kSignedBytes, right), hn::BitCast(kWords, sum)));
+      sum = hn::BitCast(kFloats, hn::SumOfMulQuadAccumulate(kWords, hn::BitCast(kLeftBytes, left),
+                                                            hn::BitCast(kSignedBytes, right),
+                                                            hn::BitCast(kWords, sum)));
     }
     return sum;
   }
@@ -74,19 +103,22 @@ struct IntegerArithmetic {
   }
 };
 
+template <Terms kTerms, bool kDots>
+constexpr const PanelRoutines* kRoutines = &kPanelRoutines<IntegerArithmetic<kTerms, kDots>>;
+
 const PanelRoutines* Choose([[maybe_unused]] Isa isa, Terms terms) {
-#if HWY_TARGET == HWY_AVX3
-  if (isa == Isa::kAvx512Vnni) {
-    return terms == Terms::kPairs ? &kPanelRoutines<IntegerArithmetic<Terms::kPairs, true>>
-                                  : &kPanelRoutines<IntegerArithmetic<Terms::kQuads, true>>;
-  }
-#endif
-  if (terms == Terms::kPairs) return &kPanelRoutines<IntegerArithmetic<Terms::kPairs, false>>;
-  // AVX's own product of bytes saturates, and widening them in the loop costs a third more.
+  using enum Terms;
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-  return nullptr;
+  if (HasDotProducts(isa))
+    return terms == kPairs ? kRoutines<kPairs, true> : kRoutines<kQuads, true>;
+  // AVX's own product of bytes saturates, and widening them in the loop costs a third more.
+  return terms == kPairs ? kRoutines<kPairs, false> : nullptr;
 #else
-  return &kPanelRoutines<IntegerArithmetic<Terms::kQuads, false>>;
+  if (terms == kPairs) return kRoutines<kPairs, false>;
+#if HWY_ARCH_ARM
+  if (HasDotProducts(isa)) return kRoutines<kQuads, true>;
+#endif
+  return kRoutines<kQuads, false>;
 #endif
 }
 

@@ -81,7 +81,9 @@ class PanelMultiplier {
 
   static void MultiplyFolded(const PanelProduct& p) {
     const Partial last = {static_cast<size_t>(p.columns.size() % kLanes)};
-    p.columns.size() * kFold <= kLanes ? MultiplyRows<1>(p, last) : MultiplyRows<3>(p, last);
+    p.columns.size() * kFold <= kFoldedVectors[0] * kLanes
+        ? MultiplyRows<kFoldedVectors[0]>(p, last)
+        : MultiplyRows<kFoldedVectors[1]>(p, last);
   }
 
   static void MultiplyLoneRow(const PanelProduct& p) {

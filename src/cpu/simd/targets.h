@@ -12,7 +12,7 @@
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2))
 /// The version of the constant `name` for an instruction set.
 #define PROA_FOR_ISA(isa, name) \
-  ((isa) >= Isa::kAvx512 ? N_AVX3::name : (isa) == Isa::kAvx2 ? N_AVX2::name : N_SSE2::name)
+  ((isa) >= Isa::kAvx512 ? N_AVX3::name : (isa) >= Isa::kAvx2 ? N_AVX2::name : N_SSE2::name)
 #else
 #define HWY_COMPILE_ONLY_STATIC
 #define HWY_DISABLED_TARGETS HWY_ALL_SVE

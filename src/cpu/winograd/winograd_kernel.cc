@@ -74,7 +74,7 @@ bool WinogradKernel::BeatsInt16(const Node& node, Isa isa) {
   const Value y = node.outputs[0];
   const bool is_small = y.dim(1).constant() && y.dim(2).constant() &&
                         y.dim(1).offset() <= kMostPixels / std::max<int64_t>(y.dim(2).offset(), 1);
-  return Covers(node) && !(isa == Isa::kAvx512Vnni && is_small && IsWide(node, Precision::kFp32));
+  return Covers(node) && !(HasDotProducts(isa) && is_small && IsWide(node, Precision::kFp32));
 }
 
 // Points lie an odd number of cache lines apart, so that a tile's 36 fall in different sets.
