@@ -97,7 +97,7 @@ std::optional<SeparableBatch> SeparableBatch::Of(const Graph& graph) {
 }
 
 int64_t SeparableBatch::ItemsPerPart(int64_t items, int64_t bytes, int threads) const {
-  // A larger arena saves about 3% of the time, on fetching weights and on the threads' borders.
+  // A larger arena saves a little time, on fetching weights and on the threads' borders.
   const double part_bytes = std::max(weight_bytes / 4, threads * bytes_per_thread);
   if (static_cast<double>(bytes) <= part_bytes) return items;
   const auto fitting =
